@@ -19,5 +19,11 @@ pub fn sysv(name: &[u8]) -> u32 {
 /// assert_eq!(elfwright::hash::gnu(b"printf"), 0x156b_2bb8);
 /// ```
 pub fn gnu(name: &[u8]) -> u32 {
-    name.iter().fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()))
+    let step = |hash: u32, &byte: &u8| hash.wrapping_mul(33).wrapping_add(byte.into());
+    // A block's own hash does not wait for those before it.
+    let (blocks, rest) = name.as_chunks::<4>();
+    let hash = blocks.iter().fold(5381u32, |hash, block| {
+        hash.wrapping_mul(33u32.pow(4)).wrapping_add(block.iter().fold(0, step))
+    });
+    rest.iter().fold(hash, step)
 }

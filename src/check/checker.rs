@@ -5,20 +5,17 @@ use alloc::{fmt, format};
 
 use super::place::{At, Place};
 use super::{Finding, MAX_FINDINGS_PER_RULE, Rule};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::field::Name;
-use crate::read::{Elf, Section, Sections, Segment};
+use crate::read::{Elf, NameBudget, Section, Sections, Segment};
 use crate::spec::*;
-
-/// Names may share their tails, so they can add up to more than the file. Real ones stay far below this factor.
-const NAME_BYTES_PER_FILE_BYTE: u64 = 64;
 
 /// Adds a finding unless the condition holds, and gives the condition.
 macro_rules! require {
     ($checker:expr, $rule:ident, $holds:expr, $place:expr, $($message:tt)+) => {{
         let holds: bool = $holds;
-        if !holds {
-            $checker.add($crate::check::Rule::$rule, $place, format_args!($($message)+));
+        if !holds && $checker.count($crate::check::Rule::$rule) {
+            $checker.list($crate::check::Rule::$rule, $place, format_args!($($message)+));
         }
         holds
     }};
@@ -39,7 +36,7 @@ pub(super) struct Checker<'a> {
     loads: Vec<Segment<'a>>,
     findings: Vec<Finding>,
     counts: [usize; Rule::ALL.len()],
-    name_budget: Option<u64>,
+    name_budget: Option<NameBudget>,
 }
 
 impl<'a> Checker<'a> {
@@ -64,7 +61,7 @@ impl<'a> Checker<'a> {
             loads,
             findings: Vec::new(),
             counts: [0; Rule::ALL.len()],
-            name_budget: Some(elf.size().saturating_mul(NAME_BYTES_PER_FILE_BYTE)),
+            name_budget: Some(NameBudget::new(elf.size())),
         }
     }
 
@@ -110,24 +107,17 @@ impl<'a> Checker<'a> {
 
     /// Reads a name, unless it is broken or the budget for names is spent.
     pub fn name(&mut self, read: impl FnOnce() -> Result<Name<'a>>) -> Option<Name<'a>> {
-        let left = self.name_budget?;
-        let name = read();
-        let cost = match name {
-            Ok(name) => name.len() as u64,
-            // The search for its end went to that of the table.
-            Err(Error { kind: ErrorKind::Malformed(_), .. }) => self.elf.size() / 4,
-            Err(_) => 0,
-        };
-        self.name_budget = left.checked_sub(cost);
-        let whole_file = self.elf.at(Ehdr::E_IDENT);
-        require!(
-            self,
-            Limit,
-            self.name_budget.is_some(),
-            whole_file,
-            "the names add up to over {NAME_BYTES_PER_FILE_BYTE} times the file, so not all were checked"
-        );
+        let (budget, name) = (self.name_budget.as_mut()?, read());
+        if let Err(error) = budget.spend(name.as_ref().map(|name| name.len())) {
+            self.name_budget = None;
+            self.give_up(&error);
+        }
         name.ok()
+    }
+
+    /// Says that some of the file goes unchecked.
+    pub fn give_up(&mut self, cause: &Error) {
+        self.add(Rule::Limit, self.elf.at(Ehdr::E_IDENT), format_args!("{cause}, so not all were checked"));
     }
 
     pub fn has_name_budget(&self) -> bool {
@@ -136,10 +126,22 @@ impl<'a> Checker<'a> {
 
     #[cold]
     pub fn add(&mut self, rule: Rule, place: Place<'a>, message: fmt::Arguments<'_>) {
-        self.counts[rule as usize] += 1;
-        if self.counts[rule as usize] <= MAX_FINDINGS_PER_RULE {
-            self.findings.push(place.finding(self.elf.class(), rule, fmt::format(message)));
+        if self.count(rule) {
+            self.list(rule, place, message);
         }
+    }
+
+    /// Counts a finding, and gives whether to list it. One that is only counted needs no place.
+    #[cold]
+    pub fn count(&mut self, rule: Rule) -> bool {
+        let count = &mut self.counts[rule as usize];
+        *count = count.saturating_add(1);
+        *count <= MAX_FINDINGS_PER_RULE
+    }
+
+    #[cold]
+    pub fn list(&mut self, rule: Rule, place: Place<'a>, message: fmt::Arguments<'_>) {
+        self.findings.push(place.finding(self.elf.class(), rule, fmt::format(message)));
     }
 
     /// What was read, or else a finding: in the field that the error names, and failing that at `near`.

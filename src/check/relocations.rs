@@ -3,6 +3,7 @@
 use super::Rule;
 use super::checker::{Checker, fits, require};
 use super::place::At;
+use crate::error::{Error, ErrorKind};
 use crate::read::{Dynamic, Relocation, RelocationTable, Section, Symbol};
 use crate::reloc::{Base, Howto, Operand};
 use crate::spec::*;
@@ -14,13 +15,18 @@ impl<'a> Checker<'a> {
             return;
         }
         let is_dynamic = self.segment_of_kind(PT_DYNAMIC).is_some();
-        // The rules for sections have said why a table cannot be read.
-        for table in self.elf.relocation_tables().flatten() {
+        for table in self.elf.relocation_tables() {
+            let table = match table {
+                Ok(table) => table,
+                Err(error @ Error { kind: ErrorKind::OverLimit { .. }, .. }) => return self.give_up(&error),
+                // The rules for sections have said why it cannot be read.
+                Err(_) => continue,
+            };
             if is_dynamic && table.section().is_some_and(|section| section.flags.contains(SHF_ALLOC)) {
                 continue;
             }
             let target = table.target().ok().flatten().filter(|_| self.is_object && !self.is_hollow);
-            let size = target.map(|target| self.expanded_size(&target));
+            let size = target.map(|target| expanded_size(&target));
             self.each_relocation(table, |checker, relocation, symbol| {
                 if let Some(size) = size {
                     checker.in_section(relocation, size);
@@ -158,15 +164,13 @@ impl<'a> Checker<'a> {
             );
         }
     }
+}
 
-    /// The size that a section's relocations see.
-    fn expanded_size(&mut self, section: &Section<'a>) -> u64 {
-        // Whether it is compressed can depend on its name.
-        let compressed = self.name(|| section.name()).map(|_| section.compressed());
-        match compressed {
-            Some(Ok(Some(compressed))) => compressed.header.size,
-            Some(Ok(None)) => section.file_size(),
-            _ => u64::MAX,
-        }
+/// The size that a section's relocations see.
+fn expanded_size(section: &Section<'_>) -> u64 {
+    match section.compressed() {
+        Ok(Some(compressed)) => compressed.header.size,
+        Ok(None) => section.file_size(),
+        Err(_) => u64::MAX,
     }
 }

@@ -100,7 +100,7 @@ rules! {
     HashTable = "hash-table",
     /// Symbol versions are defined or needed once, with the right hashes and counts.
     Version = "version",
-    /// Names do not overlap so much that checking them would take time out of proportion to the file.
+    /// Names and tables do not share so many bytes that checking them would take time out of proportion to the file.
     Limit = "limit",
 }
 

@@ -6,6 +6,7 @@ use super::Rule;
 use super::checker::{Checker, fits, require};
 use super::place::At;
 use crate::field::Record;
+use crate::hash;
 use crate::read::{Section, Segment, Symbol, Symbols};
 use crate::spec::*;
 
@@ -227,7 +228,10 @@ impl<'a> Checker<'a> {
     fn duplicates(&mut self, symbols: Symbols<'a>) {
         let is_strong =
             |symbol: &Symbol| symbol.binding == STB_GLOBAL && !matches!(symbol.shndx, SHN_UNDEF | SHN_COMMON);
-        let named = |symbol: Symbol<'a>| Some((self.name(|| symbol.name())?, symbol.index()));
+        // Sorted by their hashes first, names that start alike are seldom compared.
+        let named = |symbol: Symbol<'a>| {
+            self.name(|| symbol.name()).map(|name| ((hash::gnu(&name), name), symbol.index()))
+        };
         let mut definitions: Vec<_> = symbols.iter().filter(is_strong).filter_map(named).collect();
         definitions.sort_unstable();
         for pair in definitions.windows(2).filter(|pair| pair[0].0 == pair[1].0) {

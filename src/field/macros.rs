@@ -148,10 +148,10 @@ pub const fn lowercase<const N: usize>(name: &str) -> [u8; N] {
     bytes
 }
 
-/// The bytes from [`lowercase`] as a string.
+/// Bytes that were made at compile time, as a string.
 pub const fn text(bytes: &'static [u8]) -> &'static str {
     match str::from_utf8(bytes) {
         Ok(text) => text,
-        Err(_) => panic!("an identifier is UTF-8"),
+        Err(_) => panic!("the bytes are UTF-8"),
     }
 }

@@ -44,17 +44,38 @@ impl<'a> Name<'a> {
 
     fn write_escaped(self, out: &mut impl Write) -> fmt::Result {
         for chunk in self.0.utf8_chunks() {
-            for character in chunk.valid().chars() {
-                match character {
-                    '\0'..='\x1f' | '\x7f' => write!(out, "\\x{:02x}", u32::from(character))?,
-                    _ if needs_escape(character) => write!(out, "{}", character.escape_unicode())?,
-                    _ => out.write_char(character)?,
+            let mut rest = chunk.valid();
+            while let Some((at, character)) =
+                rest.char_indices().find(|&(_, character)| needs_escape(character))
+            {
+                out.write_str(&rest[..at])?;
+                match character.is_ascii() {
+                    true => write_byte(out, character as u8)?,
+                    false => write!(out, "{}", character.escape_unicode())?,
                 }
+                rest = &rest[at + character.len_utf8()..];
             }
-            chunk.invalid().iter().try_for_each(|byte| write!(out, "\\x{byte:02x}"))?;
+            out.write_str(rest)?;
+            chunk.invalid().iter().try_for_each(|&byte| write_byte(out, byte))?;
         }
         Ok(())
     }
+}
+
+/// Writes `\xNN` from a table, as a name can be millions of these.
+fn write_byte(out: &mut impl Write, byte: u8) -> fmt::Result {
+    const ESCAPES: &str = {
+        const BYTES: [[u8; 4]; 256] = {
+            let (digits, mut all, mut byte) = (b"0123456789abcdef", [[0; 4]; 256], 0);
+            while byte < all.len() {
+                all[byte] = [b'\\', b'x', digits[byte / 16], digits[byte % 16]];
+                byte += 1;
+            }
+            all
+        };
+        super::text(BYTES.as_flattened())
+    };
+    out.write_str(&ESCAPES[usize::from(byte) * 4..][..4])
 }
 
 /// Control characters, and those that break a line or reorder the text around them.
@@ -64,8 +85,10 @@ fn needs_escape(character: char) -> bool {
 
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // With no early exit, the test for the usual case compiles to vector instructions.
+        let is_plain = self.0.iter().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
         match self.to_str() {
-            Some(text) if !text.contains(needs_escape) => f.pad(text),
+            Some(text) if is_plain || !text.contains(needs_escape) => f.pad(text),
             _ => self.write_escaped(f),
         }
     }

@@ -8,6 +8,16 @@ use super::{Encoding, Field, Record, Value, specialize};
 use crate::error::{Error, ErrorKind, Result};
 
 /// An array of records in a file. Its length is checked once, so reading an entry cannot fail.
+///
+/// ```
+/// use elfwright::field::{Encoding, Table};
+/// use elfwright::spec::{DT_NEEDED, Dyn};
+///
+/// let table = Table::<Dyn>::new(&[0, 0, 0, 1, 0, 0, 0, 9], 0x200, Encoding::Be32)?;
+/// assert!(table.iter().eq([Dyn { tag: DT_NEEDED, value: 9 }]));
+/// assert!(table.get(1).is_err());
+/// # Ok::<(), elfwright::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Table<'a, R> {
     bytes: &'a [u8],

@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 
 use crate::error::ErrorKind;
 use crate::field::Name;
-use crate::read::{Elf, Section, Symbol};
+use crate::read::{Budget, Elf, Section, Symbol};
 use crate::spec::{ET_REL, Ehdr, SHT_REL, SHT_RELA, Sym};
 use crate::target::{Addends, Target};
 use crate::write::{Object, SectionId, SymbolId};
@@ -71,7 +71,7 @@ impl<'a> Imported<'a> {
         imported.add_symbols(elf, &mut allowance)?;
         imported.connect_sections(elf)?;
         imported.add_groups(elf, &mut allowance)?;
-        imported.add_relocations(elf)?;
+        imported.add_relocations(elf, &mut allowance)?;
         imported.adopt_properties(elf)?;
         if imported.object.target().has_function_descriptors() {
             imported.object.find_entry_points();
@@ -113,27 +113,21 @@ pub fn target_of(elf: Elf<'_>) -> crate::Result<Target> {
 struct Allowance {
     names: Budget,
     stored: Budget,
-    #[cfg_attr(not(feature = "compression"), allow(dead_code))]
+    /// Packed tables hold more than one relocation in a byte.
+    relocations: Budget,
+    #[cfg(feature = "compression")]
     expanded: Budget,
-}
-
-struct Budget {
-    what: &'static str,
-    limit: u64,
-    spent: u64,
 }
 
 impl Allowance {
     fn new(elf: Elf<'_>) -> Self {
-        let budget = |what, ratio: u64, least: u64| Budget {
-            what,
-            limit: elf.size().saturating_mul(ratio).max(least),
-            spent: 0,
-        };
         Self {
-            names: budget("the length of all names", 16, 1 << 20),
-            stored: budget("the size of all sections", 1, 0),
-            expanded: budget("the uncompressed size of all sections", 1100, 256 << 20),
+            // An object keeps a copy of each name, so it allows fewer than a reader does.
+            names: Budget::new("the length of all names", elf.size().saturating_mul(16).max(1 << 20)),
+            stored: Budget::new("the size of all sections", elf.size()),
+            relocations: Budget::new("the number of relocations", elf.size()),
+            #[cfg(feature = "compression")]
+            expanded: Budget::expansion(elf.size()),
         }
     }
 
@@ -142,16 +136,5 @@ impl Allowance {
         let name = symbol.name()?;
         self.names.spend(name.len() as u64).map_err(|cause| symbol.blame(Sym::ST_NAME, cause))?;
         Ok(name)
-    }
-}
-
-impl Budget {
-    #[inline]
-    fn spend(&mut self, size: u64) -> Result<(), ErrorKind> {
-        self.spent = self.spent.saturating_add(size);
-        match self.spent <= self.limit {
-            true => Ok(()),
-            false => Err(ErrorKind::OverLimit { what: self.what, value: self.spent, limit: self.limit }),
-        }
     }
 }

@@ -3,20 +3,25 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::{Imported, Result};
+use super::{Allowance, Imported, Result};
 use crate::error::ErrorKind;
 use crate::read::{Elf, Relocation, RelocationTable};
 use crate::reloc;
-use crate::spec::{EM_MIPS, R_MICROMIPS_GOT16, R_MIPS_GOT16, Rel, STB_LOCAL};
+use crate::spec::{EM_MIPS, R_MICROMIPS_GOT16, R_MIPS_GOT16, Rel, STB_LOCAL, Shdr};
 use crate::write::SectionId;
 
 impl<'a> Imported<'a> {
-    pub(super) fn add_relocations(&mut self, elf: Elf<'a>) -> Result<()> {
+    pub(super) fn add_relocations(&mut self, elf: Elf<'a>, allowance: &mut Allowance) -> Result<()> {
         for section in elf.sections()?.iter().filter(|section| section.holds_relocations()) {
             let table = section.relocations()?;
             let Some(target) = table.target()?.and_then(|target| self.section(target.index())) else {
                 continue;
             };
+            // A packed table is counted only as far as it takes to show that it has too many.
+            let count = table.iter().size_hint().1.unwrap_or_else(|| {
+                table.iter().take(usize::try_from(elf.size()).unwrap_or(usize::MAX).saturating_add(1)).count()
+            });
+            allowance.relocations.spend(count as u64).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
             let implicit = self.implicit_addends(table, target)?;
             for (index, relocation) in table.iter().enumerate() {
                 let Relocation { offset, kind, sym, addend, .. } = relocation?;
@@ -47,7 +52,7 @@ impl<'a> Imported<'a> {
             addends.push(addend.unwrap_or(0));
         }
         if self.object.target().machine.family() == EM_MIPS {
-            add_low_halves(&table.iter().collect::<crate::Result<Vec<_>>>()?, &mut addends)?;
+            add_low_halves(table, &mut addends)?;
         }
         Ok(addends)
     }
@@ -66,17 +71,20 @@ fn blame_symbol(table: RelocationTable<'_>, index: usize) -> crate::Error {
 }
 
 /// A MIPS relocation of a high half shares its addend with the next one of a low half of the same symbol.
-fn add_low_halves(relocations: &[Relocation<'_>], addends: &mut [i64]) -> Result<()> {
-    let mut later = BTreeMap::new();
-    for (relocation, addend) in relocations.iter().zip(addends).rev() {
+fn add_low_halves(table: RelocationTable<'_>, addends: &mut [i64]) -> Result<()> {
+    // The high halves that wait, by their low half's type and their symbol.
+    let mut waiting: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (index, relocation) in table.iter().enumerate() {
+        let relocation @ Relocation { kind, sym, .. } = relocation?;
         let is_global = relocation.symbol()?.is_some_and(|symbol| symbol.binding != STB_LOCAL);
-        match reloc::low_half(relocation.kind) {
-            Some(_) if is_global && matches!(relocation.kind, R_MIPS_GOT16 | R_MICROMIPS_GOT16) => {}
-            Some(low) => {
-                let low: i64 = later.get(&(low.code(), relocation.sym)).copied().unwrap_or(0);
-                *addend = i64::from(addend.wrapping_add(low) as i32);
+        match reloc::low_half(kind) {
+            Some(_) if is_global && matches!(kind, R_MIPS_GOT16 | R_MICROMIPS_GOT16) => {}
+            Some(low) => waiting.entry((low.code(), sym)).or_default().push(index),
+            None => {
+                for high in waiting.remove(&(kind.code(), sym)).into_iter().flatten() {
+                    addends[high] = i64::from(addends[high].wrapping_add(addends[index]) as i32);
+                }
             }
-            None => drop(later.insert((relocation.kind.code(), relocation.sym), *addend)),
         }
     }
     Ok(())

@@ -108,7 +108,7 @@ impl<'a> Imported<'a> {
     /// Lets `set_property` change the file's own note. Linkers would add the bits of a second one to the first's.
     pub(super) fn adopt_properties(&mut self, elf: Elf<'a>) -> Result<()> {
         let mut notes = elf.sections()?.iter().filter(|section| section.kind == SHT_NOTE);
-        let found = notes.find(|section| section.name().is_ok_and(|name| name == ".note.gnu.property"));
+        let found = notes.find(|section| section.is_named(".note.gnu.property"));
         if let Some(section) = found
             && let Some(id) = self.section(section.index())
             && let Ok(properties) = properties_in(section)
@@ -142,12 +142,15 @@ fn contents<'a>(section: read::Section<'a>, allowance: &mut Allowance) -> Result
         None => Ok(Contents { name: name.into(), align: section.addralign, bytes: section.data()?.into() }),
         #[cfg(feature = "compression")]
         Some(read::Compressed { header, .. }) => {
-            allowance.expanded.spend(header.size).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
             let name = match name.strip_prefix(ZDEBUG_PREFIX.as_bytes()) {
                 Some(rest) => [b".debug", rest].concat().into(),
                 None => name.into(),
             };
-            Ok(Contents { name, align: header.addralign, bytes: section.uncompressed_within(header.size)? })
+            Ok(Contents {
+                name,
+                align: header.addralign,
+                bytes: section.uncompressed_from(&mut allowance.expanded)?,
+            })
         }
         #[cfg(not(feature = "compression"))]
         Some(_) => Err(section.blame(Shdr::SH_FLAGS, ErrorKind::Missing("the `compression` feature")).into()),

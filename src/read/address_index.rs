@@ -81,6 +81,8 @@ impl<'a> Elf<'a> {
 
 impl<'a> Section<'a> {
     /// Indexes this section's symbols by their values, which in an object are offsets in the section.
+    ///
+    /// Each call reads all the symbols and section headers.
     pub fn address_index(&self) -> Result<AddressIndex<'a>> {
         AddressIndex::new(&self.elf(), Some(self.index()))
     }

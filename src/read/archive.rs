@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::cursor::{Cursor, find, flatten, until_error};
 use super::source::{Input, Source};
-use super::{Elf, Strings};
+use super::{Elf, NameBudget, Strings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::field::{Class, Encoding, Endian, Field, Name, Record, Value};
 use crate::spec::archive::*;
@@ -15,6 +15,9 @@ const HEADER_SIZE: u64 = ArHdr::SIZES[0] as u64;
 
 /// The longest name of a member, which is the longest path of Linux. All the members could share one name.
 const MAX_NAME: usize = 4096;
+
+/// The most tables that come before the members: three indexes and the names, in an archive for Windows.
+const MAX_TABLES: usize = 4;
 
 /// A static library.
 ///
@@ -82,7 +85,8 @@ impl<'a> Archive<'a> {
         }
         let is_thin = input.at_hand.starts_with(&THIN_ARMAG);
         let mut archive = Self { input, is_thin, long_names: &[], index: None };
-        for table in archive.entries().map_while(|entry| entry.ok().filter(Member::is_table)) {
+        for table in archive.entries().take(MAX_TABLES).map_while(|entry| entry.ok().filter(Member::is_table))
+        {
             if table.name == GNU_NAMES {
                 archive.long_names = table.data()?;
             } else {
@@ -144,10 +148,8 @@ impl<'a> Archive<'a> {
             member.resolve_name(self.long_names)?;
             if member.name.len() > MAX_NAME {
                 let (value, limit) = (member.name.len() as u64, MAX_NAME as u64);
-                return Err(member.blame(
-                    ArHdr::AR_NAME,
-                    ErrorKind::OverLimit { what: "the name's length", value, limit },
-                ));
+                let cause = ErrorKind::OverLimit { what: "the length of the name so far", value, limit };
+                return Err(member.blame(ArHdr::AR_NAME, cause));
             }
         }
         Ok(member)
@@ -160,7 +162,8 @@ impl<'a> Archive<'a> {
         let index = first.and_then(|_| self.index.map(Index::parse).transpose());
         let symbols =
             index.map(|index| index.into_iter().flat_map(|mut index| until_error(move || index.next())));
-        flatten(symbols).map(|symbol| symbol.map_err(|error| error.in_record(Ranlib::NOUN)))
+        let symbols = NameBudget::new(self.size()).limit(flatten(symbols), |symbol| symbol.name.len());
+        symbols.map(|symbol| symbol.map_err(|error| error.in_record(Ranlib::NOUN)))
     }
 
     /// The first member that the symbol index says defines `name`. An archive with no index is an error.
@@ -288,6 +291,8 @@ impl<'a> Member<'a> {
     }
 
     fn resolve_name(&mut self, long_names: &'a [u8]) -> Result<()> {
+        /// Enough to show that a name is too long, even without its closing slash.
+        const SEARCHED: usize = MAX_NAME + 2;
         let mut name = self.name.as_bytes();
         let bad = |value, expected| ErrorKind::BadValue { value, expected };
         if let (Some(digits @ [_, ..]), Some(start)) = (name.strip_prefix(BSD_LONG_NAME), self.start) {
@@ -295,7 +300,8 @@ impl<'a> Member<'a> {
             let size = self.size.checked_sub(length);
             self.size =
                 size.ok_or_else(|| self.blame(ArHdr::AR_NAME, bad(length, "a length within the member")))?;
-            (self.name, self.start) = (Name::until_nul(self.input.get(start, length)?), Some(start + length));
+            let name = Name::until_nul(self.input.get(start, length.min(SEARCHED as u64))?);
+            (self.name, self.start) = (name, Some(start + length));
             return Ok(());
         }
         if let [b'/', numbers @ ..] = name {
@@ -304,7 +310,10 @@ impl<'a> Member<'a> {
             let mut numbers = numbers.split(|&byte| byte == b':').map(|n| self.number(ArHdr::AR_NAME, n, 10));
             let (offset, nested) = (numbers.next().unwrap_or(Ok(0))?, numbers.next().transpose()?);
             let rest = usize::try_from(offset).ok().and_then(|offset| long_names.get(offset..));
-            let line = rest.and_then(|rest| rest.get(..memchr::memchr2(b'\n', 0, rest)?));
+            let line = rest.and_then(|rest| {
+                let end = memchr::memchr2(b'\n', 0, &rest[..rest.len().min(SEARCHED)]);
+                rest.get(..end.unwrap_or(SEARCHED))
+            });
             name =
                 line.ok_or_else(|| self.blame(ArHdr::AR_NAME, bad(offset, "the offset of a long name")))?;
             self.nested = nested;

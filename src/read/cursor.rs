@@ -197,16 +197,3 @@ pub(super) fn find<T>(
     }
     fault.map_or(Ok(None), Err)
 }
-
-/// Keeps a walk over many tables linear, by refusing more bytes than the file has.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget(pub u64);
-
-impl Budget {
-    pub fn spend(&mut self, size: u64) -> Result<()> {
-        let left = self.0.checked_sub(size);
-        self.0 =
-            left.ok_or(ErrorKind::Malformed("tables of one kind overlap, and add up to more than the file"))?;
-        Ok(())
-    }
-}

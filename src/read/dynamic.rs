@@ -33,6 +33,17 @@ const ADDRESS_TAGS: [DynamicTag; 20] = [
 ];
 
 /// The dynamic entries, up to and including the first `DT_NULL`.
+///
+/// ```
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// for entry in elfwright::Elf::parse(&bytes)?.dynamic()? {
+///     match entry.is_string() {
+///         true => println!("{} {}", entry.tag, entry.string()?),
+///         false => println!("{} {:#x}", entry.tag, entry.value),
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Dynamic<'a> {
     pub(super) elf: Elf<'a>,

@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::Deref;
 
 use super::cursor::flatten;
-use super::{Elf, GnuHash, Symbol, SysvHash, Version, Versions};
+use super::{Elf, GnuHash, NameBudget, Symbol, SysvHash, Version, Versions};
 use crate::error::Result;
 use crate::field::Name;
 use crate::spec::*;
@@ -73,12 +73,13 @@ impl<'a> Elf<'a> {
         &self,
         keep: fn(&Symbol) -> bool,
     ) -> impl Iterator<Item = Result<VersionedSymbol<'a>>> + use<'a> {
-        flatten(self.versions().and_then(|versions| {
+        let symbols = flatten(self.versions().and_then(|versions| {
             let symbols = if self.kind() == ET_REL { self.symbols()? } else { versions.symbols() };
             Ok(symbols.iter().filter(keep).map(move |symbol| {
                 Ok(VersionedSymbol { symbol, name: symbol.name()?, version: versions.of(&symbol)? })
             }))
-        }))
+        }));
+        NameBudget::new(self.size()).limit(symbols, |symbol| symbol.name.len())
     }
 
     /// Prepares to find exports by name. It needs no section headers.

@@ -24,11 +24,14 @@ mod archive;
 mod attributes;
 #[cfg(feature = "alloc")]
 mod buckets;
+mod budget;
 mod compressed;
 mod core_file;
 mod cursor;
 mod dynamic;
 mod elf;
+#[cfg(feature = "compression")]
+mod expand;
 mod group;
 mod hash;
 mod lookup;
@@ -81,7 +84,8 @@ pub use version::{Version, VersionRecord, Versions};
 pub(crate) use buckets::Buckets;
 
 pub(crate) use {
-    cursor::{Budget, Cursor, flatten, until_error},
+    budget::{Budget, NameBudget},
+    cursor::{Cursor, flatten, until_error},
     note::notes_in,
 };
 

@@ -2,13 +2,22 @@
 
 use core::ops::Deref;
 
-use super::cursor::{Budget, Cursor, find, flatten};
-use super::{Elf, Section, Segment};
+use super::cursor::{Cursor, find, flatten};
+use super::{Budget, Elf, Section, Segment};
 use crate::error::{Error, Result};
 use crate::field::{Name, Record};
 use crate::spec::*;
 
 /// A note. It dereferences to its header, [`Nhdr`].
+///
+/// ```
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// for note in elfwright::Elf::parse(&bytes)?.notes() {
+///     let note = note?;
+///     println!("{} {:?}: {:02x?}", note.owner, note.kind.name_for(&note.owner), note.desc);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Note<'a> {
     /// Who defines its type, such as `GNU`, without the closing NULs.
@@ -43,7 +52,7 @@ impl<'a> Elf<'a> {
 
         let areas = in_sections.map(|section| (section.cursor(), section.addralign));
         let areas = areas.chain(in_segments.map(|segment| (segment.cursor(), segment.align)));
-        let mut budget = Budget(self.size());
+        let mut budget = Budget::tables(self.size());
         let notes = areas.flat_map(move |(contents, align)| {
             flatten(
                 contents

@@ -1,8 +1,8 @@
 //! The packed formats of relocations: RELR (gABI, "Relocation"), LLVM's CREL and Android's APS2.
 
-use super::RelocationFormat;
 use super::cursor::Cursor;
 use super::relocation_iter::{Entry, Shape};
+use super::{Budget, RelocationFormat};
 use crate::error::{ErrorKind, Result};
 use crate::field::{Class, Record};
 use crate::spec::*;
@@ -137,18 +137,8 @@ impl<'a> Unpacker<'a> {
         Ok(Entry { offset, kind, sym, ssym, addend: self.addend() })
     }
 
-    fn start_android(&mut self, limit: u64) -> Result<()> {
-        let start = self.rest;
-        if self.rest.take(ANDROID_PACKED_MAGIC.len() as u64)?.rest != ANDROID_PACKED_MAGIC {
-            return Err(
-                start.error(ErrorKind::WrongFormat { expected: "a table of Android's packed relocations" })
-            );
-        }
-        self.left = self.rest.sleb()?.cast_unsigned();
-        // A group can stand for any number of relocations, but each needs a place of its own.
-        if self.left > limit {
-            return Err(start.error(ErrorKind::OverLimit { what: "the count", value: self.left, limit }));
-        }
+    fn start_android(&mut self, file_size: u64) -> Result<()> {
+        self.left = android_count(&mut self.rest, file_size)?;
         self.offset = self.rest.sleb()?.cast_unsigned();
         self.state = State::Android(AndroidGroup::default());
         Ok(())
@@ -197,4 +187,21 @@ impl<'a> Unpacker<'a> {
         }
         Ok(())
     }
+}
+
+/// A group can stand for any number of relocations, but each needs a place of its own.
+pub(super) fn android_budget(file_size: u64) -> Budget {
+    Budget::new("the number of packed relocations", file_size)
+}
+
+/// Reads the start of an Android table, which says how many relocations it has.
+pub(super) fn android_count(table: &mut Cursor<'_>, file_size: u64) -> Result<u64> {
+    let start = *table;
+    if table.take(ANDROID_PACKED_MAGIC.len() as u64)?.rest != ANDROID_PACKED_MAGIC {
+        return Err(
+            start.error(ErrorKind::WrongFormat { expected: "a table of Android's packed relocations" })
+        );
+    }
+    let count = table.sleb()?.cast_unsigned();
+    android_budget(file_size).spend(count).map(|()| count).map_err(|cause| start.error(cause))
 }

@@ -1,7 +1,7 @@
 //! Answers to the commonest questions about a file, in one call each.
 
 use super::cursor::flatten;
-use super::{Elf, Strings};
+use super::{Elf, NameBudget, Strings};
 use crate::error::Result;
 use crate::field::Name;
 use crate::spec::*;
@@ -35,7 +35,8 @@ impl<'a> Elf<'a> {
     /// The libraries that the file needs, in order.
     pub fn needed(&self) -> impl Iterator<Item = Result<Name<'a>>> + use<'a> {
         let entries = self.dynamic().map(|dynamic| dynamic.iter().filter(|entry| entry.tag == DT_NEEDED));
-        flatten(entries.map(|entries| entries.map(|entry| entry.string())))
+        let names = flatten(entries.map(|entries| entries.map(|entry| entry.string())));
+        NameBudget::new(self.size()).limit(names, |name| name.len())
     }
 
     /// The folders in which the loader looks for libraries: those of `DT_RUNPATH`, or else of `DT_RPATH`.

@@ -11,12 +11,10 @@ impl<'a> Elf<'a> {
     /// [`relocated`](Section::relocated). It is empty if the file has none.
     pub fn debug_section(&self, name: &str) -> Result<Cow<'a, [u8]>> {
         let old_name = name.strip_prefix(".debug").map(|rest| [ZDEBUG_PREFIX, rest].concat());
-        let (sections, names) = self.sections().and_then(|sections| Ok((sections, sections.names()?)))?;
+        let sections = self.sections()?;
+        sections.names()?;
         let is_named = |section: &Section| {
-            [name]
-                .into_iter()
-                .chain(old_name.as_deref())
-                .any(|name| names.has_at(section.name, name.as_bytes()))
+            section.is_named(name) || old_name.as_ref().is_some_and(|name| section.is_named(name))
         };
         // In an object, each type unit has a section of the same name in a group of its own.
         let section =
@@ -33,8 +31,8 @@ impl<'a> Section<'a> {
     pub fn relocated(&self) -> Result<Cow<'a, [u8]>> {
         let (elf, mut contents) = (self.elf(), self.uncompressed()?);
         if elf.kind() == ET_REL {
-            for table in elf.walk_sections(|table| table.holds_relocations() && table.info == self.index()) {
-                for relocation in table?.relocations()? {
+            for table in elf.relocation_sections(|table| table.info == self.index()) {
+                for relocation in table? {
                     relocation?.apply(contents.to_mut(), self.addr, |section| section.addr)?;
                 }
             }

@@ -10,6 +10,17 @@ use crate::reloc::{self, Fixup, Operand, TlsLayout};
 use crate::spec::*;
 
 /// A relocation.
+///
+/// ```
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// for relocation in elfwright::Elf::parse(&bytes)?.relocations() {
+///     let relocation = relocation?;
+///     if let Some(symbol) = relocation.symbol()? {
+///         println!("{:#x} {} {}", relocation.offset, relocation.kind, symbol.label()?);
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Relocation<'a> {
     /// The place: an address, or in an object file an offset in the target section.

@@ -1,6 +1,7 @@
 //! Finding the tables of relocations, through sections or dynamic entries.
 
 use super::cursor::{Cursor, flatten};
+use super::packed::{android_budget, android_count};
 use super::{Dynamic, Elf, Relocations, Section, Symbols};
 use crate::error::{ErrorKind, Result};
 use crate::field::{Class, Record, RecordInfo};
@@ -73,9 +74,28 @@ impl<'a> Elf<'a> {
         let sections = self.sections();
         let lacks_sections = !sections.is_ok_and(|sections| !sections.is_empty());
         let dynamic = lacks_sections.then(|| self.dynamic_relocation_tables());
-        let tables =
-            self.walk_sections(|section| section.holds_relocations()).map(|section| section?.relocations());
-        dynamic.into_iter().flatten().chain(tables)
+        dynamic.into_iter().flatten().chain(self.relocation_sections(|_| true))
+    }
+
+    /// The tables in the sections that pass `test`, for a caller that will read them all.
+    pub(super) fn relocation_sections<F>(
+        &self,
+        test: F,
+    ) -> impl Iterator<Item = Result<RelocationTable<'a>>> + use<'a, F>
+    where
+        F: Fn(&Section) -> bool,
+    {
+        let (mut budget, file_size) = (android_budget(self.size()), self.size());
+        self.walk_sections(move |section| section.holds_relocations() && test(section)).map(move |section| {
+            let table = section?.relocations()?;
+            if matches!(table.format, RelocationFormat::AndroidRel | RelocationFormat::AndroidRela)
+                // The relocations of a table that is broken by itself report that.
+                && let Ok(count) = android_count(&mut { table.contents }, file_size)
+            {
+                budget.spend(count).map_err(|cause| table.contents.error(cause))?;
+            }
+            Ok(table)
+        })
     }
 
     /// The tables of relocations that the loader applies.

@@ -1,9 +1,9 @@
 //! Sections.
 
-use super::cursor::{Budget, Cursor, flatten};
+use super::cursor::{Cursor, flatten};
 use super::elf::{Layout, check_entry_size};
 use super::view::views;
-use super::{Elf, Strings};
+use super::{Budget, Elf, Strings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::field::{Field, Name, Record, Table};
 use crate::spec::*;
@@ -12,6 +12,15 @@ use crate::spec::*;
 const FEW_SECTIONS: u16 = 128;
 
 /// The section headers of a file.
+///
+/// ```
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// let sections = elfwright::Elf::parse(&bytes)?.sections()?;
+/// let text = sections.find(".text")?.expect("a program has code");
+/// assert!(text.flags.contains(elfwright::spec::SHF_EXECINSTR));
+/// assert_eq!(sections.get(text.index())?.data()?.len() as u64, text.size);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Sections<'a> {
     elf: Elf<'a>,
@@ -46,7 +55,7 @@ impl<'a> Elf<'a> {
     where
         F: Fn(&Section) -> bool,
     {
-        let mut budget = Budget(self.size());
+        let mut budget = Budget::tables(self.size());
         let afford = move |section: Section<'a>| {
             let spent = budget.spend(section.data()?.len() as u64);
             spent.map(|()| section).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))
@@ -124,6 +133,16 @@ impl<'a> Section<'a> {
     /// Its name.
     pub fn name(&self) -> Result<Name<'a>> {
         self.owner.names()?.get(self.name.into()).map_err(|cause| self.blame(Shdr::SH_NAME, cause))
+    }
+
+    /// Whether its name is `name`. Unlike [`name`](Self::name), this takes no longer if its own is long.
+    pub fn is_named(&self, name: impl AsRef<[u8]>) -> bool {
+        self.owner.names().is_ok_and(|names| names.has_at(self.name, name.as_ref()))
+    }
+
+    pub(super) fn name_starts_with(&self, prefix: &str) -> bool {
+        let rest = self.owner.names().ok().and_then(|names| names.bytes().get(self.name as usize..));
+        rest.is_some_and(|rest| rest.starts_with(prefix.as_bytes()))
     }
 
     /// The number of bytes that it takes in the file: none for `SHT_NOBITS` and `SHT_NULL`.

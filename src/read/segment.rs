@@ -8,6 +8,15 @@ use crate::field::Table;
 use crate::spec::*;
 
 /// The program headers of a file.
+///
+/// ```
+/// use elfwright::spec::{PF_X, PT_LOAD};
+///
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// let segments = elfwright::Elf::parse(&bytes)?.segments()?;
+/// assert!(segments.of_kind(PT_LOAD).any(|load| load.flags.contains(PF_X)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Segments<'a> {
     elf: Elf<'a>,

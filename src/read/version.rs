@@ -3,14 +3,11 @@
 use core::fmt;
 use core::ops::Deref;
 
-use super::cursor::{Budget, Cursor, flatten, until_error};
-use super::{Elf, Strings, Symbol, Symbols};
+use super::cursor::{Cursor, flatten, until_error};
+use super::{Budget, Elf, NameBudget, Strings, Symbol, Symbols};
 use crate::error::{Error, ErrorKind, Result};
 use crate::field::{Field, Name, Record, Table};
 use crate::spec::*;
-
-/// Names may be shared, so they can add up to more than the file. Real ones stay far below this factor.
-const NAME_BYTES_PER_FILE_BYTE: u64 = 64;
 
 /// The version of a dynamic symbol. It prints as the suffix of the symbol's name: `@@V` if it is the default
 /// one, and `@V` if not.
@@ -43,6 +40,17 @@ impl fmt::Display for Version<'_> {
 }
 
 /// The versions of the dynamic symbols.
+///
+/// ```
+/// # let bytes = std::fs::read(std::env::current_exe()?)?;
+/// let versions = elfwright::Elf::parse(&bytes)?.versions()?;
+/// for symbol in versions.symbols() {
+///     if let Some(version) = versions.of(&symbol)? {
+///         println!("{}{version}", symbol.name()?);
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Versions<'a> {
     symbols: Symbols<'a>,
@@ -78,13 +86,19 @@ impl<'a> Elf<'a> {
             Some(section) => Some(section.records()?),
             None => self.dynamic()?.parallel_table(DT_VERSYM, symbols.len())?,
         };
+        #[cfg(feature = "alloc")]
+        let (mut by_index, mut fault) = (alloc::collections::BTreeMap::new(), None);
+        #[cfg(feature = "alloc")]
+        for version in self.all_versions() {
+            fault = fault.or(version.map(|version| by_index.insert(version.index, version)).err());
+        }
         Ok(Versions {
             symbols,
             table: table.unwrap_or(Table::empty(self.encoding())),
             #[cfg(feature = "alloc")]
-            by_index: self.all_versions().flatten().map(|version| (version.index, version)).collect(),
+            by_index,
             #[cfg(feature = "alloc")]
-            fault: self.all_versions().find_map(Result::err),
+            fault,
         })
     }
 
@@ -114,7 +128,7 @@ impl<'a> Elf<'a> {
         };
         flatten(locate().map(|place| {
             let place = place.filter(|place| !place.rest.is_empty());
-            let mut budget = Budget(place.map_or(0, |place| place.rest.len()));
+            let mut budget = Budget::tables(place.map_or(0, |place| place.rest.len()));
             let mut records = chain(place.map(Ok), next);
             until_error(move || {
                 let Some(record) = records.next().transpose()? else { return Ok(None) };
@@ -145,21 +159,8 @@ impl<'a> Elf<'a> {
                 })
             }))
         });
-        // All the records could share one long name, whose end takes a search to find.
-        let (size, mut versions) = (self.size(), defined.chain(needed));
-        let limit = size.saturating_mul(NAME_BYTES_PER_FILE_BYTE);
-        let mut total = Some(0u64);
-        core::iter::from_fn(move || {
-            let (spent, version) = (total?, versions.next()?);
-            let value = spent.saturating_add(match &version {
-                Ok(version) => (version.name.len() + version.file.map_or(0, |file| file.len())) as u64,
-                Err(Error { kind: ErrorKind::Malformed(_), .. }) => size / 4,
-                Err(_) => 0,
-            });
-            total = Some(value).filter(|&value| value <= limit);
-            let over = ErrorKind::OverLimit { what: "the length of the versions' names", value, limit };
-            Some(if total.is_some() { version } else { Err(over.into()) })
-        })
+        let length = |version: &Version| version.name.len() + version.file.map_or(0, |file| file.len());
+        NameBudget::new(self.size()).limit(defined.chain(needed), length)
     }
 }
 
