@@ -52,21 +52,23 @@ impl Case {
         Self { name: "-framed", trace: model::frames(&bytes), framed: true, ..self.clone() }
     }
 
-    fn each_chunk(&self, mut feed: impl FnMut(u64, &[u8])) {
+    /// Gives each run of the source, or else the whole trace.
+    fn each_chunk(&self, mut feed: impl FnMut(Option<&elfwright::ptm::Run>)) {
         if !self.framed {
-            return feed(0, &self.trace);
+            return feed(None);
         }
         for piece in Deformatter::for_buffer().feed(&self.trace) {
             if let Piece::Run(run @ elfwright::ptm::Run { id: ID, .. }) = &piece {
-                feed(run.offset, run.bytes());
+                feed(Some(run));
             }
         }
     }
 
-    fn packets(&self) -> Tally {
+    fn packets(&self, _: &Memory<'_>) -> Tally {
         let (mut decoder, mut count, mut sum) = (PacketDecoder::new(self.config()), 0, 0);
-        self.each_chunk(|offset, chunk| {
-            for packet in decoder.feed_at(offset, chunk) {
+        self.each_chunk(|run| {
+            let packets = if let Some(run) = run { decoder.feed_run(run) } else { decoder.feed(&self.trace) };
+            for packet in packets {
                 match packet.kind {
                     PacketKind::Skipped(_) | PacketKind::Gap(_) => continue,
                     PacketKind::Branch { target: Some(target), .. } => sum += u64::from(target.address),
@@ -79,11 +81,11 @@ impl Case {
         (count, sum)
     }
 
-    fn flow(&self) -> Tally {
-        let memory = self.memory();
-        let (mut decoder, mut count, mut sum) = (FlowDecoder::new(self.config(), &memory), 0, 0);
-        self.each_chunk(|offset, chunk| {
-            for event in decoder.feed_at(offset, chunk) {
+    fn flow(&self, memory: &Memory<'_>) -> Tally {
+        let (mut decoder, mut count, mut sum) = (FlowDecoder::new(self.config(), memory), 0, 0);
+        self.each_chunk(|run| {
+            let events = if let Some(run) = run { decoder.feed_run(run) } else { decoder.feed(&self.trace) };
+            for event in events {
                 if let EventKind::Range(range) = event.kind {
                     count += u64::from(range.instructions);
                     sum += u64::from(range.start);
@@ -163,17 +165,19 @@ fn decode(criterion: &mut Criterion) {
     if peer.is_none() {
         eprintln!("timing elfwright alone: install libopencsd-dev to compare");
     }
-    for (work, ours) in [("packets", Case::packets as fn(&Case) -> Tally), ("flow", Case::flow)] {
+    for (work, ours) in [("packets", Case::packets as fn(&Case, &Memory<'_>) -> Tally), ("flow", Case::flow)]
+    {
         for case in &cases {
+            let memory = case.memory();
             let mut group = criterion.benchmark_group(format!("ptm-{work}{}", case.name));
             group.sample_size(10).throughput(Throughput::Bytes(case.trace.len() as u64));
             if let Some(peer) = &peer {
-                assert_eq!(ours(case), peer.run(work, case, 1).1, "the decoders disagree");
+                assert_eq!(ours(case, &memory), peer.run(work, case, 1).1, "the decoders disagree");
                 group.bench_function("opencsd", |bencher| {
                     bencher.iter_custom(|rounds| peer.run(work, case, rounds).0)
                 });
             }
-            group.bench_function("elfwright", |bencher| bencher.iter(|| ours(black_box(case))));
+            group.bench_function("elfwright", |bencher| bencher.iter(|| ours(black_box(case), &memory)));
             group.finish();
         }
     }

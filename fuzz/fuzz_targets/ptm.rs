@@ -31,7 +31,7 @@ fn decode(input: &Input<'_>, memory: &Memory<'_>, chunk_size: usize) -> Vec<Even
         };
         for piece in frames.feed(chunk) {
             match piece {
-                Piece::Run(run) => events.extend(decoder.feed_at(run.offset, run.bytes())),
+                Piece::Run(run) => events.extend(decoder.feed_run(&run)),
                 Piece::Gap { .. } => events.extend(decoder.finish()),
             }
         }

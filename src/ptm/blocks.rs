@@ -1,9 +1,11 @@
 //! Walking code to the next waypoint, once for each place.
 
 use alloc::vec::Vec;
+use core::hash::BuildHasher;
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::memory::Window;
 use super::{Location, Memory, Security, Waypoint};
 
 /// How many blocks are kept before all are forgotten, so that memory does not grow with the trace.
@@ -29,54 +31,79 @@ pub(super) struct Block {
 pub(super) struct Blocks<'m> {
     pub memory: &'m Memory<'m>,
     data_barriers: bool,
-    known: HashMap<u64, Block>,
+    window: Window<'m>,
+    known: Cache,
+}
+
+/// Blocks by their [`key`]s.
+#[derive(Clone, Debug)]
+struct Cache {
+    table: HashTable<(u64, Block)>,
+    hasher: DefaultHashBuilder,
 }
 
 impl<'m> Blocks<'m> {
     pub(super) fn new(memory: &'m Memory<'m>, data_barriers: bool) -> Self {
-        Self { memory, data_barriers, known: HashMap::with_capacity(256) }
+        let known = Cache { table: HashTable::with_capacity(256), hasher: DefaultHashBuilder::default() };
+        Self { memory, data_barriers, window: Window::default(), known }
     }
 
     #[inline(always)]
     pub(super) fn at(&mut self, start: Location, security: Security) -> Block {
-        loop {
-            match self.known.get(&key(start, security)) {
-                Some(block) => return *block,
-                None => self.walk(start, security),
-            }
+        *match self.known.get(key(start, security)) {
+            Some(block) => block,
+            None => self.walk(start, security),
         }
     }
 
     #[inline(never)]
-    fn walk(&mut self, start: Location, security: Security) {
-        if self.known.len() >= CAPACITY {
-            self.known.clear();
+    fn walk(&mut self, start: Location, security: Security) -> &Block {
+        if self.known.table.len() >= CAPACITY {
+            self.known.table.clear();
         }
-        let mut block = Block { end: start.address, ..Block::default() };
-        let mut milestones = Vec::new();
-        for instruction in self.memory.instructions(start, security) {
-            let here = instruction.location;
-            if here.address % MILESTONE < 4 && block.instructions > 0 {
-                if let Some(rest) = self.known.get(&key(here, security)) {
-                    block = Block { instructions: block.instructions + rest.instructions, ..*rest };
-                    break;
+        let (mut code, mut count, mut milestones) =
+            (self.memory.walk(start, security, &mut self.window), 0, Vec::new());
+        let block = loop {
+            let here = code.location();
+            if here.address % MILESTONE < 4 && here.address > start.address {
+                if let Some(rest) = self.known.get(key(here, security)) {
+                    break Block { instructions: count + rest.instructions, ..*rest };
                 }
-                milestones.push((here, block.instructions));
+                milestones.push((here, count));
             }
-            block.instructions += 1;
-            block.end = instruction.next().address;
-            let waypoint = instruction.waypoint();
+            let skipped = code.skip_plain(MILESTONE - here.address % MILESTONE);
+            count += skipped;
+            if skipped > 0 && code.location().address.is_multiple_of(MILESTONE) {
+                continue;
+            }
+            let Some(last) = code.next() else {
+                break Block { end: code.location().address, instructions: count, ..Block::default() };
+            };
+            count += 1;
+            let (waypoint, target) = last.outcome();
             if waypoint.is_some_and(|kind| kind != Waypoint::DataBarrier || self.data_barriers) {
-                block =
-                    Block { waypoint, last_size: instruction.size, target: instruction.target(), ..block };
-                break;
+                let (end, last_size) = (last.next().address, last.size);
+                break Block { end, instructions: count, waypoint, last_size, target };
             }
-        }
+        };
         for (here, before) in milestones {
-            self.known
-                .insert(key(here, security), Block { instructions: block.instructions - before, ..block });
+            self.known.add(key(here, security), Block { instructions: block.instructions - before, ..block });
         }
-        self.known.insert(key(start, security), block);
+        self.known.add(key(start, security), block)
+    }
+}
+
+impl Cache {
+    #[inline(always)]
+    fn get(&self, key: u64) -> Option<&Block> {
+        self.table.find(self.hasher.hash_one(key), |&(own, _)| own == key).map(|(_, block)| block)
+    }
+
+    /// Adds a block that it lacks.
+    #[inline(always)]
+    fn add(&mut self, key: u64, block: Block) -> &Block {
+        let hash = |&(key, _): &(u64, Block)| self.hasher.hash_one(key);
+        &self.table.insert_unique(self.hasher.hash_one(key), (key, block), hash).into_mut().1
     }
 }
 

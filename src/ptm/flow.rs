@@ -5,7 +5,7 @@ use core::mem;
 use super::blocks::{Block, Blocks};
 use super::{
     Atoms, Config, Context, Event, EventKind, Exception, Gap, Isa, Location, Memory, Packet, PacketDecoder,
-    PacketKind, Packets, Range, Security, SyncReason, Waypoint,
+    PacketKind, Packets, Range, Run, Security, SyncReason, Waypoint,
 };
 
 /// The most instructions that are walked again to check a waypoint update, so that each takes bounded time.
@@ -50,7 +50,7 @@ impl<'m> FlowDecoder<'m> {
             offset: 0,
             cycles: None,
             atoms: Atoms::default(),
-            owed: Owed::default(),
+            owed: Owed::NOTHING,
         };
         Self { packets: PacketDecoder::new(config), follower }
     }
@@ -61,10 +61,10 @@ impl<'m> FlowDecoder<'m> {
         Events { packets: self.packets.feed(chunk), follower: &mut self.follower }
     }
 
-    /// As [`feed`](Self::feed), for a chunk from `offset` in a larger input, such as a [`Run`](super::Run).
+    /// As [`feed`](Self::feed), for bytes from frames. Events get their offsets among those.
     #[inline]
-    pub fn feed_at<'a>(&'a mut self, offset: u64, chunk: &'a [u8]) -> Events<'a, 'm> {
-        Events { packets: self.packets.feed_at(offset, chunk), follower: &mut self.follower }
+    pub fn feed_run<'a>(&'a mut self, run: &'a Run) -> Events<'a, 'm> {
+        Events { packets: self.packets.feed_run(run), follower: &mut self.follower }
     }
 
     /// Ends the stream and accounts for the bytes left over. If more are fed, the decoder waits for an A-sync.
@@ -94,29 +94,31 @@ impl Iterator for Events<'_, '_> {
             if let Some(kind) = follower.owed.take() {
                 return Some(follower.event(kind));
             }
-            let range = if let Some(executed) = follower.atoms.next() {
-                follower.pass_waypoint(executed, true)
-            } else if let Some(packet) = self.packets.next_common() {
+            if follower.atoms.len() == 0 {
+                let Some(packet) = self.packets.next_common() else {
+                    if self.packets.is_exhausted() {
+                        return None;
+                    }
+                    follower.accept(self.packets.next_any().as_ref()?);
+                    continue;
+                };
                 (follower.offset, follower.cycles) = (packet.offset, packet.cycles);
                 match packet.kind {
-                    PacketKind::Branch { target, security: None, .. } => follower.branch(target),
+                    PacketKind::Atoms(atoms) => follower.atoms = atoms,
+                    PacketKind::Branch { target, security: None, .. } => {
+                        let Some(range) = follower.branch(target) else { continue };
+                        return Some(follower.event(EventKind::Range(range)));
+                    }
                     PacketKind::Branch { target, exception, security } => {
                         follower.change_state(target, exception, security);
                         continue;
                     }
-                    PacketKind::Atoms(atoms) => {
-                        follower.atoms = atoms;
-                        continue;
-                    }
                     _ => continue,
                 }
-            } else if self.packets.is_exhausted() {
-                return None;
-            } else {
-                follower.accept(self.packets.next_any().as_ref()?);
-                continue;
-            };
-            if let Some(range) = range {
+            }
+            if let Some(executed) = follower.atoms.next()
+                && let Some(range) = follower.pass_waypoint(executed, true)
+            {
                 return Some(follower.event(EventKind::Range(range)));
             }
         }
@@ -141,26 +143,33 @@ struct Follower<'m> {
     owed: Owed,
 }
 
-/// The events of a packet that have yet to be handed out, in their order.
-#[derive(Clone, Debug, Default)]
+/// The events of a packet that have yet to be handed out, in their order: its own, a gap, a new context.
+#[derive(Clone, Debug)]
 struct Owed {
-    first: Option<EventKind>,
-    gap: Option<Gap>,
-    context: Option<Context>,
+    events: [EventKind; 3],
+    /// A bit for each that is still owed.
+    pending: u8,
 }
 
 impl Owed {
+    const NOTHING: Self = Self { events: [EventKind::Trigger; 3], pending: 0 };
+
+    #[inline(always)]
+    fn add(&mut self, event: EventKind) {
+        let place = match event {
+            EventKind::Gap(_) => 1,
+            EventKind::Context(_) => 2,
+            _ => 0,
+        };
+        self.events[place] = event;
+        self.pending |= 1 << place;
+    }
+
     #[inline(always)]
     fn take(&mut self) -> Option<EventKind> {
-        if self.first.is_some() {
-            self.first.take()
-        } else if self.gap.is_some() {
-            self.gap.take().map(EventKind::Gap)
-        } else if self.context.is_some() {
-            self.context.take().map(EventKind::Context)
-        } else {
-            None
-        }
+        let (pending, less) = (self.pending, self.pending.checked_sub(1)?);
+        self.pending &= less;
+        self.events.get(pending.trailing_zeros() as usize).copied()
     }
 }
 
@@ -174,11 +183,11 @@ impl Follower<'_> {
             PacketKind::ISync { location, reason, security, context_id } => {
                 let is_first = !mem::replace(&mut self.synchronized, true);
                 if is_first || reason != SyncReason::Periodic {
-                    self.owed.first = Some(EventKind::TraceOn { location, reason });
+                    self.owed.add(EventKind::TraceOn { location, reason });
                 }
                 self.enter(Context { security, context_id, ..self.context });
                 if is_first {
-                    self.owed.context = Some(self.context);
+                    self.owed.add(EventKind::Context(self.context));
                 }
                 self.returns.clear();
                 self.next = Some(location);
@@ -188,17 +197,19 @@ impl Follower<'_> {
                 self.change_state(target, exception, security)
             }
             PacketKind::WaypointUpdate(last) => {
-                self.owed.first = last.and_then(|last| self.run_through(last)).map(EventKind::Range);
+                if let Some(range) = last.and_then(|last| self.run_through(last)) {
+                    self.owed.add(EventKind::Range(range));
+                }
             }
             PacketKind::ContextId(id) => self.enter(Context { context_id: Some(id), ..self.context }),
             PacketKind::Vmid(id) => self.enter(Context { vmid: Some(id), ..self.context }),
-            PacketKind::Timestamp(timestamp) => self.owed.first = Some(EventKind::Timestamp(timestamp)),
-            PacketKind::ExceptionReturn => self.owed.first = Some(EventKind::ExceptionReturn),
-            PacketKind::Trigger => self.owed.first = Some(EventKind::Trigger),
-            PacketKind::Skipped(bytes) => self.owed.first = Some(EventKind::Skipped(bytes)),
+            PacketKind::Timestamp(timestamp) => self.owed.add(EventKind::Timestamp(timestamp)),
+            PacketKind::ExceptionReturn => self.owed.add(EventKind::ExceptionReturn),
+            PacketKind::Trigger => self.owed.add(EventKind::Trigger),
+            PacketKind::Skipped(bytes) => self.owed.add(EventKind::Skipped(bytes)),
             PacketKind::Gap(gap) => {
                 self.lose_sync();
-                self.owed.gap = Some(gap);
+                self.owed.add(EventKind::Gap(gap));
             }
         }
     }
@@ -224,19 +235,18 @@ impl Follower<'_> {
         security: Option<Security>,
     ) {
         let Some(handler) = target.filter(|_| self.synchronized) else { return };
-        self.owed.first = match exception {
-            None => self.branch(target).map(EventKind::Range),
-            Some(exception) => {
-                let interrupted = self.next.replace(handler).map(|next| next.address);
-                Some(EventKind::Exception { exception, interrupted, handler })
-            }
-        };
+        if let Some(exception) = exception {
+            let interrupted = self.next.replace(handler).map(|next| next.address);
+            self.owed.add(EventKind::Exception { exception, interrupted, handler });
+        } else if let Some(range) = self.branch(target) {
+            self.owed.add(EventKind::Range(range));
+        }
         self.enter(Context { security: security.unwrap_or(self.context.security), ..self.context });
     }
 
     fn enter(&mut self, context: Context) {
         if mem::replace(&mut self.context, context) != context && self.synchronized {
-            self.owed.context = Some(context);
+            self.owed.add(EventKind::Context(context));
         }
     }
 
@@ -256,7 +266,7 @@ impl Follower<'_> {
         }
         // After the pop: an indirect call can go to the latest return address.
         let links = executed && matches!(waypoint, Waypoint::Call | Waypoint::IndirectCall);
-        if links && self.pops_returns && self.owed.gap.is_none() {
+        if links && self.pops_returns && (self.next.is_some() || !is_atom) {
             self.returns.push(after);
         }
         Some(self.range(start, block, executed))
@@ -322,7 +332,7 @@ impl Follower<'_> {
     fn lose_track(&mut self, gap: Gap) {
         self.next = None;
         self.returns.clear();
-        self.owed.gap = Some(gap);
+        self.owed.add(EventKind::Gap(gap));
     }
 
     /// Waits for an I-sync.

@@ -1,6 +1,7 @@
 //! Splitting a formatter's frames by source.
 
-use core::mem;
+use core::ops::Range;
+use core::{fmt, mem};
 
 use super::Gap;
 use crate::spec::ptm::frame::{SIZE, SOURCE_IDS, SYNC_END, SYNC_FILL};
@@ -19,7 +20,7 @@ const NO_SOURCE: u8 = 0;
 /// let frame = [0x21, 1, 2, 5, 0x01, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0b10];
 /// let mut deformatter = Deformatter::for_buffer();
 /// let Some(Piece::Run(run)) = deformatter.feed(&frame).next() else { panic!() };
-/// assert_eq!((run.id, run.offset, run.bytes()), (0x10, 1, &[1, 3, 5][..]));
+/// assert_eq!((run.id, run.offset_of(0), run.bytes()), (0x10, 1, &[1, 3, 5][..]));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Deformatter {
@@ -45,22 +46,70 @@ pub enum Piece {
     },
 }
 
-/// Bytes of one source that lie side by side in the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Bytes of one source that lie side by side in the input, but for the flags that end each frame.
+#[derive(Clone, Copy, Eq)]
 pub struct Run {
     /// The source's trace ID.
     pub id: u8,
-    /// The offset of the first byte in the input.
-    pub offset: u64,
-    data: [u8; SIZE],
+    pub(super) offsets: Offsets,
+    data: [u8; Self::ROOM],
     len: u8,
 }
 
 impl Run {
+    /// Formatters repeat a source's ID about this often. A packet that spans two runs is slow to read.
+    const ROOM: usize = 8 * SIZE;
+
     /// The bytes, as the source sent them.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.data[..usize::from(self.len)]
+    }
+
+    /// The offset in the input of the byte at `index`.
+    #[inline]
+    pub fn offset_of(&self, index: usize) -> u64 {
+        self.offsets.at(index)
+    }
+
+    /// Adds the first `len` bytes of `data`.
+    #[inline(always)]
+    fn push(&mut self, data: u128, len: usize) {
+        self.data[self.len.into()..][..SIZE].copy_from_slice(&data.to_le_bytes());
+        self.len += len as u8;
+    }
+}
+
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.offsets, self.bytes()) == (other.id, other.offsets, other.bytes())
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Run");
+        fields
+            .field("id", &self.id)
+            .field("offset", &self.offsets.first)
+            .field("bytes", &self.bytes())
+            .finish()
+    }
+}
+
+/// Where the bytes of a chunk are in the input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Offsets {
+    pub first: u64,
+    /// If they come from frames, the place of the first in its own.
+    pub in_frame: Option<u8>,
+}
+
+impl Offsets {
+    #[inline(always)]
+    pub(super) fn at(self, index: usize) -> u64 {
+        let flags = self.in_frame.map_or(0, |place| index.wrapping_add(place.into()) / PAYLOAD);
+        self.first.wrapping_add(index.wrapping_add(flags) as u64)
     }
 }
 
@@ -82,7 +131,7 @@ impl Deformatter {
         Self { offset: 0, id: NO_SOURCE, gatherer, frame: Frame { cursor: PAYLOAD, ..Frame::default() } }
     }
 
-    /// Takes the next chunk, of any size. Run the iterator to its end before the next call.
+    /// Takes the next chunk, of any size, whose end also ends a [`Run`]. Exhaust the iterator before the next call.
     #[inline]
     pub fn feed<'a>(&'a mut self, chunk: &'a [u8]) -> Pieces<'a> {
         self.offset += chunk.len() as u64;
@@ -112,13 +161,33 @@ impl Iterator for Pieces<'_> {
     fn next(&mut self) -> Option<Piece> {
         let Deformatter { offset: end, id, gatherer, frame } = &mut *self.deformatter;
         loop {
-            if let Some(run) = frame.next_run(id) {
+            if let Some((owner, places)) = frame.next_run(id) {
+                let mut run = Run {
+                    id: owner,
+                    offsets: frame.offsets_from(places.start),
+                    data: [0; Run::ROOM],
+                    len: 0,
+                };
+                run.push(frame.data >> (8 * places.start), places.len());
+                if places.end == PAYLOAD && owner == *id && gatherer.is_between_frames() {
+                    // Most frames hold no ID, and carry on the run that ends the one before.
+                    while let Some((bytes, rest)) = self.rest.split_first_chunk()
+                        && usize::from(run.len) + SIZE <= Run::ROOM
+                        && u128::from_le_bytes(*bytes) & EACH_PAIR == 0
+                    {
+                        gatherer.skip(bytes);
+                        run.push(with_flags(bytes), PAYLOAD);
+                        self.rest = rest;
+                    }
+                }
                 return Some(Piece::Run(run));
             }
             let offset = *end - self.rest.len() as u64;
             if let Some((bytes, rest)) = self.rest.split_first_chunk()
-                && gatherer.can_skip(bytes)
+                && gatherer.is_between_frames()
+                && is_valid(bytes)
             {
+                gatherer.skip(bytes);
                 *frame = Frame::new(bytes, core::array::from_fn(|pair| offset + 2 * pair as u64), 0);
                 self.rest = rest;
             } else if let Some((offset, gap)) = gatherer.push(*self.rest.split_off_first()?, offset, frame) {
@@ -147,16 +216,17 @@ struct Gatherer {
 }
 
 impl Gatherer {
-    /// Whether `bytes` are a whole frame that can be read in place, as nearly all are.
+    /// Whether a frame that comes next can be read in place, as nearly all are.
     #[inline]
-    fn can_skip(&mut self, bytes: &[u8; SIZE]) -> bool {
-        let between_frames = self.aligned && self.filled == 0 && self.syncs == 0 && self.fill_run < 3;
-        let plain = between_frames && is_valid(bytes);
-        if plain {
-            self.fill_run = u8::from(bytes[PAYLOAD] == SYNC_FILL);
-            self.broken = false;
-        }
-        plain
+    fn is_between_frames(&self) -> bool {
+        self.aligned && self.filled == 0 && self.syncs == 0 && self.fill_run < 3
+    }
+
+    /// Takes note of a frame that was read in place.
+    #[inline]
+    fn skip(&mut self, bytes: &[u8; SIZE]) {
+        self.fill_run = u8::from(bytes[PAYLOAD] == SYNC_FILL);
+        self.broken = false;
     }
 
     /// Takes a byte, and replaces `frame` if that completes one. Returns a gap that comes before it.
@@ -210,6 +280,16 @@ fn is_valid(bytes: &[u8; SIZE]) -> bool {
     (low_bytes + EACH_PAIR) & (0x100 * EACH_PAIR) == 0
 }
 
+/// A frame's bytes, with each even byte's flag in its bit 0.
+#[inline]
+fn with_flags(bytes: &[u8; SIZE]) -> u128 {
+    // One multiplication moves four bits to their places, which are sixteen apart.
+    let spread = |flags: u8| u128::from(u64::from(flags) * 0x0000_2000_4000_8001) & EACH_PAIR;
+    u128::from_le_bytes(*bytes) & !EACH_PAIR
+        | spread(bytes[PAYLOAD] & 0xf)
+        | spread(bytes[PAYLOAD] >> 4) << 64
+}
+
 /// Bit 0 of each even byte of a frame.
 const EACH_PAIR: u128 = u128::MAX / 0xffff;
 
@@ -230,18 +310,22 @@ impl Frame {
     /// `after_syncs` has a bit for each byte that a half sync came before.
     #[inline]
     fn new(bytes: &[u8; SIZE], offsets: [u64; SIZE / 2], after_syncs: u16) -> Self {
-        // One multiplication moves four bits to or from their places, which are sixteen apart.
+        // One multiplication moves four bits from their places, which are sixteen apart.
         let gather =
             |half: u128| ((half as u64 & EACH_PAIR as u64).wrapping_mul(0x0001_0004_0010_0040) >> 48) as u16;
-        let spread = |flags: u8| u128::from(u64::from(flags) * 0x0000_2000_4000_8001) & EACH_PAIR;
-        let (all, flags) = (u128::from_le_bytes(*bytes), bytes[PAYLOAD]);
+        let (all, data) = (u128::from_le_bytes(*bytes), with_flags(bytes));
         let ids = gather(all) | gather(all >> 64) << 8;
-        let data = all & !EACH_PAIR | spread(flags & 0xf) | spread(flags >> 4) << 64;
         Self { data, offsets, ids, stops: ids | after_syncs | 1 << PAYLOAD, cursor: 0 }
     }
 
     #[inline]
-    fn next_run(&mut self, id: &mut u8) -> Option<Run> {
+    fn offsets_from(&self, place: usize) -> Offsets {
+        Offsets { first: self.offsets[place / 2] + place as u64 % 2, in_frame: Some(place as u8) }
+    }
+
+    /// The next source that has bytes here, and their places.
+    #[inline(always)]
+    fn next_run(&mut self, id: &mut u8) -> Option<(u8, Range<usize>)> {
         while self.cursor < PAYLOAD {
             let (owner, mut start) = (*id, self.cursor);
             let len = if self.ids >> start & 1 == 0 {
@@ -255,9 +339,7 @@ impl Frame {
             };
             self.cursor = start + len;
             if len > 0 && SOURCE_IDS.contains(&owner) {
-                let offset = self.offsets[start / 2] + start as u64 % 2;
-                let data = (self.data >> (8 * start)) & !(u128::MAX << (8 * len));
-                return Some(Run { id: owner, offset, data: data.to_le_bytes(), len: len as u8 });
+                return Some((owner, start..self.cursor));
             }
         }
         None

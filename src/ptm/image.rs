@@ -7,7 +7,7 @@ use super::memory::{ADDRESS_SPACE, beyond_address_space};
 use super::overlay::Overlay;
 use crate::error::{Error, ErrorKind, Result};
 use crate::field::{Endian, Name};
-use crate::read::{AddressIndex, Elf, Section};
+use crate::read::{AddressIndex, Elf, Section, SymbolAt};
 use crate::spec::*;
 
 /// The function or other symbol at an address of the traced program.
@@ -24,10 +24,21 @@ pub struct Symbol<'a> {
 /// The symbols of every file in a [`Memory`].
 #[derive(Clone, Debug, Default)]
 pub(super) struct Symbols<'a> {
-    /// Each file's index, and what loading adds to the values in it.
-    files: Vec<(AddressIndex<'a>, u32)>,
+    files: Vec<File<'a>>,
     owners: Overlay<usize>,
 }
+
+#[derive(Clone, Debug)]
+struct File<'a> {
+    index: AddressIndex<'a>,
+    /// What loading adds to its symbols' values.
+    bias: u32,
+    /// Where its bytes are in this process, which tells it from other files.
+    identity: usize,
+}
+
+/// A symbol's file and its start. It tells symbols apart without their names being read.
+pub(super) type SymbolKey = (usize, u32);
 
 /// Some of a file's addresses, and the bytes at the start of them.
 struct Part<'a> {
@@ -68,20 +79,29 @@ impl<'a> Memory<'a> {
             self.symbols.owners.insert(start..start + part.size, self.symbols.files.len());
         }
         let bias = moved(base).wrapping_sub(base) as u32;
-        self.symbols.files.push((index, bias.wrapping_add(symbol_base)));
+        let identity = elf.bytes_at(0, 0)?.as_ptr().addr();
+        self.symbols.files.push(File { index, bias: bias.wrapping_add(symbol_base), identity });
         Ok(())
     }
 
     /// The symbol that covers `address`, from the last ELF file that was added there.
     pub fn symbol(&self, address: u32) -> Option<Symbol<'a>> {
-        let (_, file) = self.symbols.owners.get(address.into())?;
-        let (index, bias) = &self.symbols.files[file];
-        let found = index.find(address.wrapping_sub(*bias).into())?;
+        let (_, start, found) = self.find_symbol(address)?;
         Some(Symbol {
             name: found.name().unwrap_or_default(),
-            start: bias.wrapping_add(found.start as u32),
+            start,
             size: found.size.try_into().unwrap_or(u32::MAX),
         })
+    }
+
+    pub(super) fn symbol_key(&self, address: u32) -> Option<SymbolKey> {
+        self.find_symbol(address).map(|(file, start, _)| (file.identity, start))
+    }
+
+    fn find_symbol(&self, address: u32) -> Option<(&File<'a>, u32, SymbolAt<'a>)> {
+        let file = &self.symbols.files[self.symbols.owners.get(address.into())?.1];
+        let found = file.index.find(address.wrapping_sub(file.bias).into())?;
+        Some((file, file.bias.wrapping_add(found.start as u32), found))
     }
 }
 

@@ -77,31 +77,33 @@ impl Instruction {
     /// What kind of waypoint it is, if any.
     #[inline]
     pub fn waypoint(self) -> Option<Waypoint> {
-        match self.effect() {
-            Effect::Plain => None,
-            Effect::Jump(_) => Some(Waypoint::Jump),
-            Effect::Call(_) => Some(Waypoint::Call),
-            Effect::IndirectJump => Some(Waypoint::IndirectJump),
-            Effect::IndirectCall => Some(Waypoint::IndirectCall),
-            Effect::Barrier | Effect::EnterThumbEe => Some(Waypoint::Barrier),
-            Effect::DataBarrier => Some(Waypoint::DataBarrier),
-        }
+        self.outcome().0
     }
 
     /// Where the core goes if it executes the instruction, unless that is an indirect branch.
     pub fn target(self) -> Option<Location> {
-        match self.effect() {
-            Effect::Jump(displacement) | Effect::Call(displacement) => Some(self.displaced(displacement)),
-            Effect::IndirectJump | Effect::IndirectCall => None,
-            Effect::EnterThumbEe => Some(Location { isa: Isa::ThumbEe, ..self.next() }),
-            Effect::Plain | Effect::Barrier | Effect::DataBarrier => Some(self.next()),
-        }
+        self.outcome().1
     }
 
-    #[inline]
+    /// Its [`waypoint`](Self::waypoint) and its [`target`](Self::target).
+    #[inline(always)]
+    pub(super) fn outcome(self) -> (Option<Waypoint>, Option<Location>) {
+        let next = self.next();
+        let (waypoint, target) = match self.effect() {
+            Effect::Plain => return (None, Some(next)),
+            Effect::Jump(displacement) => (Waypoint::Jump, Some(self.displaced(displacement))),
+            Effect::Call(displacement) => (Waypoint::Call, Some(self.displaced(displacement))),
+            Effect::IndirectJump => (Waypoint::IndirectJump, None),
+            Effect::IndirectCall => (Waypoint::IndirectCall, None),
+            Effect::Barrier => (Waypoint::Barrier, Some(next)),
+            Effect::EnterThumbEe => (Waypoint::Barrier, Some(Location { isa: Isa::ThumbEe, ..next })),
+            Effect::DataBarrier => (Waypoint::DataBarrier, Some(next)),
+        };
+        (Some(waypoint), target)
+    }
+
+    #[inline(always)]
     fn effect(self) -> Effect {
-        static ARM: Matcher = Matcher::new(A32);
-        static THUMB: Matcher = Matcher::new(T32);
         match (self.location.isa, self.size) {
             (Isa::Arm, _) => ARM.find(self.encoding),
             (_, 2) => THUMB.find(self.encoding << 16),
@@ -136,21 +138,51 @@ impl Instruction {
     }
 }
 
+/// The number and the size of the instructions at the start of `code` that look like no waypoint.
+#[inline]
+pub(super) fn plain_prefix(isa: Isa, code: &[u8]) -> (u32, usize) {
+    match isa {
+        Isa::Arm => {
+            let words = code.as_chunks().0.iter();
+            let count = words.take_while(|&&word| ARM.is_plain(u32::from_le_bytes(word))).count();
+            (count as u32, 4 * count)
+        }
+        Isa::Thumb => {
+            let (mut count, mut size) = (0, 0);
+            // No pattern of a narrow instruction looks at the halfword after it.
+            while let Some(&word) = code.get(size..).and_then(<[u8]>::first_chunk)
+                && THUMB.is_plain(u32::from_le_bytes(word).rotate_left(16))
+            {
+                count += 1;
+                size += if (u32::from_le_bytes(word) as u16) < T32_WIDE { 2 } else { 4 };
+            }
+            (count, size)
+        }
+        Isa::ThumbEe | Isa::Jazelle => (0, 0),
+    }
+}
+
+static ARM: Matcher = Matcher::new(A32);
+static THUMB: Matcher = Matcher::new(T32);
+
 /// A table of patterns, compiled so that all its rows are tried at once.
 struct Matcher {
     /// For each value of each byte of an instruction, a bit for each row that allows it.
     allowed: [[u32; 256]; 4],
     /// Each row's effect. The last stands for no row.
     effects: [Effect; 33],
+    /// A bit for each row that has one.
+    waypoints: u32,
 }
 
 impl Matcher {
     const fn new(table: &[(&str, Effect)]) -> Self {
-        let mut matcher = Self { allowed: [[0; 256]; 4], effects: [Effect::Plain; 33] };
+        let mut matcher = Self { allowed: [[0; 256]; 4], effects: [Effect::Plain; 33], waypoints: 0 };
         let mut row = 0;
         while row < table.len() {
             let (mask, value) = compile(table[row].0);
             matcher.effects[row] = table[row].1;
+            matcher.waypoints |= (!matches!(table[row].1, Effect::Plain) as u32) << row;
             let mut cell = 0;
             while cell < 4 * 256 {
                 let (place, byte) = (cell / 256, cell % 256);
@@ -163,10 +195,22 @@ impl Matcher {
         matcher
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, bits: u32) -> Effect {
-        let allowed = self.allowed.iter().zip(bits.to_le_bytes()).map(|(rows, byte)| rows[usize::from(byte)]);
-        self.effects[allowed.fold(u32::MAX, |all, rows| all & rows).trailing_zeros() as usize]
+        self.effects[self.rows(bits).trailing_zeros() as usize]
+    }
+
+    /// Whether no waypoint's row matches, not even one that an earlier row overrules.
+    #[inline(always)]
+    fn is_plain(&self, bits: u32) -> bool {
+        self.rows(bits) & self.waypoints == 0
+    }
+
+    /// A bit for each row that matches.
+    #[inline(always)]
+    fn rows(&self, bits: u32) -> u32 {
+        let allowed = |place: usize| self.allowed[place][(bits >> (8 * place)) as usize & 0xff];
+        allowed(0) & allowed(1) & allowed(2) & allowed(3)
     }
 }
 

@@ -3,8 +3,9 @@
 use core::{fmt, iter};
 
 use super::image::Symbols;
+use super::instruction::plain_prefix;
 use super::overlay::Overlay;
-use super::{Instruction, Location, Security};
+use super::{Instruction, Isa, Location, Security};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The size of a 32-bit core's address space.
@@ -58,17 +59,17 @@ impl<'a> Memory<'a> {
     /// To list those of a [`Range`](super::Range), use [`Range::instructions_in`](super::Range::instructions_in).
     #[inline]
     pub fn instructions(&self, start: Location, security: Security) -> impl Iterator<Item = Instruction> {
-        let (mut address, mut code) =
-            (u64::from(start.address), self.piece_from(start.address.into(), security));
-        iter::from_fn(move || {
-            let location = Location { address: address as u32, isa: start.isa };
-            let (instruction, rest) = match Instruction::read(location, code) {
-                Some(instruction) => (instruction, &code[instruction.size.into()..]),
-                None => self.read_across_pieces(address, location, security)?,
-            };
-            (address, code) = (address + u64::from(instruction.size), rest);
-            Some(instruction)
-        })
+        self.walk(start, security, &mut Window::default())
+    }
+
+    /// `window` spares a search if `start` is in the piece where the last walk with it started.
+    #[inline]
+    pub(super) fn walk(&self, start: Location, security: Security, window: &mut Window<'a>) -> Walk<'_> {
+        let address = start.address.into();
+        if window.security != security || window.at(address).is_empty() {
+            *window = self.window_at(address, security);
+        }
+        Walk { memory: self, security, isa: start.isa, address, code: window.at(address) }
     }
 
     /// Reads an instruction byte by byte. Returns it and the bytes after it.
@@ -88,8 +89,72 @@ impl<'a> Memory<'a> {
 
     /// The bytes from `address` to the end of the piece that holds it.
     fn piece_from(&self, address: u64, security: Security) -> &'a [u8] {
-        let piece = self.spaces[security as usize].get(address);
-        piece.map_or(&[], |(end, (start, bytes))| &bytes[(address - start) as usize..(end - start) as usize])
+        self.window_at(address, security).at(address)
+    }
+
+    fn window_at(&self, address: u64, security: Security) -> Window<'a> {
+        let Some((visible, (start, bytes))) = self.spaces[security as usize].get(address) else {
+            return Window::default();
+        };
+        let bytes = &bytes[(visible.start - start) as usize..(visible.end - start) as usize];
+        Window { security, start: visible.start, bytes }
+    }
+}
+
+/// A part of a piece that no other hides.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Window<'a> {
+    security: Security,
+    start: u64,
+    bytes: &'a [u8],
+}
+
+impl<'a> Window<'a> {
+    /// Its bytes from `address` on, which are none if that is outside it.
+    #[inline]
+    fn at(&self, address: u64) -> &'a [u8] {
+        let offset = usize::try_from(address.wrapping_sub(self.start)).ok();
+        offset.and_then(|offset| self.bytes.get(offset..)).unwrap_or_default()
+    }
+}
+
+/// The iterator of [`Memory::instructions`].
+pub(super) struct Walk<'m> {
+    memory: &'m Memory<'m>,
+    security: Security,
+    isa: Isa,
+    address: u64,
+    /// The rest of the piece that holds `address`.
+    code: &'m [u8],
+}
+
+impl Walk<'_> {
+    /// Where the next instruction is, wrapped to 0 at the top of memory.
+    #[inline]
+    pub(super) fn location(&self) -> Location {
+        Location { address: self.address as u32, isa: self.isa }
+    }
+
+    /// Passes over some instructions that are no waypoints, within `most` bytes, and counts them.
+    #[inline]
+    pub(super) fn skip_plain(&mut self, most: u32) -> u32 {
+        let (count, size) = plain_prefix(self.isa, self.code.get(..most as usize).unwrap_or(self.code));
+        (self.address, self.code) = (self.address + size as u64, &self.code[size..]);
+        count
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Instruction;
+
+    #[inline]
+    fn next(&mut self) -> Option<Instruction> {
+        let (instruction, rest) = match Instruction::read(self.location(), self.code) {
+            Some(instruction) => (instruction, &self.code[instruction.size.into()..]),
+            None => self.memory.read_across_pieces(self.address, self.location(), self.security)?,
+        };
+        (self.address, self.code) = (self.address + u64::from(instruction.size), rest);
+        Some(instruction)
     }
 }
 

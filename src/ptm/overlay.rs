@@ -34,10 +34,11 @@ impl<T: Copy> Overlay<T> {
         self.visible.insert(start, (end, value));
     }
 
-    /// The value at `address`, and the address at which it stops being visible.
+    /// The value at `address`, and the addresses around that at which it is visible.
     #[inline]
-    pub(super) fn get(&self, address: u64) -> Option<(u64, T)> {
-        self.visible.range(..=address).next_back().map(|(_, found)| *found).filter(|(end, _)| address < *end)
+    pub(super) fn get(&self, address: u64) -> Option<(Range<u64>, T)> {
+        let (&start, &(end, value)) = self.visible.range(..=address).next_back()?;
+        (address < end).then_some((start..end, value))
     }
 
     pub(super) fn ranges(&self) -> impl Iterator<Item = Range<u64>> {

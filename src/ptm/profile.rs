@@ -1,11 +1,14 @@
 //! Adding up executed ranges by function.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::ptr;
 
 use hashbrown::HashMap;
 
-use super::{Event, EventKind, Memory, Range, Symbol};
+use super::image::SymbolKey;
+use super::{Event, EventKind, Isa, Location, Memory, Range, Security, Symbol};
 
 /// How much of a trace each function accounts for. Its size depends on the program, not on the trace.
 ///
@@ -23,9 +26,27 @@ use super::{Event, EventKind, Memory, Range, Symbol};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Profile<'a> {
-    /// By the symbol's address and the address of its name, which are quicker to hash than the name.
-    costs: HashMap<Option<(u32, usize)>, Cost<'a>>,
+    /// Only where ranges start and end is noted. That tells how often the code between ran, however long it is.
+    edges: HashMap<Place, Edge<'a>>,
 }
+
+/// The address of a [`Memory`], and an address in it under its security state and instruction set.
+type Place = (usize, u64);
+
+/// A place at which ranges start or end.
+#[derive(Clone, Copy, Debug)]
+struct Edge<'a> {
+    memory: &'a Memory<'a>,
+    security: Security,
+    isa: Isa,
+    /// How many start here, less those that end here. It wraps.
+    runs: u64,
+    /// The cycles of those that end here.
+    cycles: u64,
+}
+
+/// Leaves room for an address of 2³².
+const ADDRESS_BITS: u32 = 40;
 
 /// One function's line in a [`Profile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,40 +69,48 @@ impl<'a> Profile<'a> {
     }
 
     /// Counts an event that was decoded with `memory`. Only ranges have a cost.
-    pub fn add(&mut self, event: &Event, memory: &Memory<'a>) {
-        let EventKind::Range(range) = event.kind else { return };
-        let symbol = memory.symbol(range.start);
-        let last = memory.symbol((range.end - 1) as u32);
-        if identity(symbol) == identity(last) {
-            self.count(symbol, range.start, range.instructions).cycles +=
-                u64::from(event.cycles.unwrap_or(0));
-        } else {
-            self.add_across_symbols(range, memory);
-            self.cost(last).cycles += u64::from(event.cycles.unwrap_or(0));
-        }
+    #[inline]
+    pub fn add(&mut self, event: &Event, memory: &'a Memory<'a>) {
+        let EventKind::Range(Range { start, end, isa, security, .. }) = event.kind else { return };
+        let state = ((security as u64) << 8 | isa as u64) << ADDRESS_BITS;
+        let mut note = |address: u64, runs: u64, cycles: u32| {
+            let place = (ptr::from_ref(memory).addr(), state | address);
+            let edge = self.edges.entry(place).or_insert(Edge { memory, security, isa, runs: 0, cycles: 0 });
+            edge.runs = edge.runs.wrapping_add(runs);
+            edge.cycles += u64::from(cycles);
+        };
+        note(start.into(), 1, 0);
+        note(end, 1_u64.wrapping_neg(), event.cycles.unwrap_or(0));
     }
 
-    /// Hand-written code runs from one symbol into the next without a branch.
-    fn add_across_symbols(&mut self, range: Range, memory: &Memory<'a>) {
-        for address in range.instructions_in(memory).map(|instruction| instruction.location.address) {
-            self.count(memory.symbol(address), address, 1);
-        }
-    }
-
-    fn count(&mut self, symbol: Option<Symbol<'a>>, start: u32, instructions: u32) -> &mut Cost<'a> {
-        let cost = self.cost(symbol);
-        cost.instructions += u64::from(instructions);
-        cost.entries += u64::from(symbol.is_some_and(|symbol| symbol.start == start));
-        cost
-    }
-
-    fn cost(&mut self, symbol: Option<Symbol<'a>>) -> &mut Cost<'a> {
-        self.costs.entry(identity(symbol)).or_insert(Cost { symbol, instructions: 0, cycles: 0, entries: 0 })
-    }
-
-    /// The functions that ran, those with most instructions first.
+    /// The functions that ran, those with most instructions first. It takes one pass over the code that ran.
     pub fn costs(&self) -> Vec<Cost<'a>> {
-        let mut costs: Vec<_> = self.costs.values().copied().collect();
+        let (mut edges, mut sums) = (BTreeMap::from_iter(self.edges.clone()), Sums::default());
+        while let Some(((owner, place), edge)) = edges.pop_first() {
+            let Edge { memory, security, isa, runs, cycles } = edge;
+            if cycles != 0 {
+                sums.at(memory, (place as u32).wrapping_sub(1)).cycles += cycles;
+            }
+            let next_edge = edges.first_key_value().map(|(&place, _)| place);
+            let code = memory.instructions(Location { address: place as u32, isa }, security);
+            let mut reached = (owner, place);
+            for instruction in code.take_while(|_| runs != 0) {
+                let (address, cost) =
+                    (instruction.location.address, sums.at(memory, instruction.location.address));
+                cost.instructions = cost.instructions.wrapping_add(runs);
+                if cost.symbol.is_some_and(|symbol| symbol.start == address) {
+                    cost.entries = cost.entries.wrapping_add(runs);
+                }
+                reached.1 += u64::from(instruction.size);
+                // It may be past that edge, since a range can start inside another's instruction.
+                if next_edge.is_none_or(|edge| reached >= edge) {
+                    let joined = edges.entry(reached).or_insert(Edge { runs: 0, cycles: 0, ..edge });
+                    joined.runs = joined.runs.wrapping_add(runs);
+                    break;
+                }
+            }
+        }
+        let mut costs: Vec<_> = sums.0.into_values().collect();
         costs.sort_unstable_by_key(|cost| {
             (Reverse(cost.instructions), cost.symbol.map(|symbol| (symbol.start, symbol.name)))
         });
@@ -89,6 +118,12 @@ impl<'a> Profile<'a> {
     }
 }
 
-fn identity(symbol: Option<Symbol<'_>>) -> Option<(u32, usize)> {
-    symbol.map(|symbol| (symbol.start, symbol.name.as_ptr().addr()))
+#[derive(Default)]
+struct Sums<'a>(HashMap<Option<SymbolKey>, Cost<'a>>);
+
+impl<'a> Sums<'a> {
+    fn at(&mut self, memory: &Memory<'a>, address: u32) -> &mut Cost<'a> {
+        let new = || Cost { symbol: memory.symbol(address), instructions: 0, cycles: 0, entries: 0 };
+        self.0.entry(memory.symbol_key(address)).or_insert_with(new)
+    }
 }

@@ -2,8 +2,9 @@
 
 use core::mem;
 
+use super::frames::Offsets;
 use super::parse::{LONGEST, Parser};
-use super::{Config, Gap, Packet, PacketKind};
+use super::{Config, Gap, Packet, PacketKind, Run};
 use crate::spec::ptm::a_sync;
 
 /// Turns one source's bytes into [`Packet`]s. It allocates nothing.
@@ -23,8 +24,9 @@ use crate::spec::ptm::a_sync;
 pub struct PacketDecoder {
     parser: Parser,
     position: Position,
-    /// The offset after the last chunk.
-    end: u64,
+    /// Where the last chunk is in the input, and its size.
+    offsets: Offsets,
+    len: usize,
     /// How many zeros the chunks before the last one ended with.
     zeros_before_chunk: u8,
     /// How many zeros all chunks end with.
@@ -58,19 +60,31 @@ impl PacketDecoder {
     /// A decoder that waits for an A-sync.
     pub fn new(config: Config) -> Self {
         let position = Position::Searching(Search::default());
-        Self { parser: Parser::new(config), position, end: 0, zeros_before_chunk: 0, zeros_at_end: 0 }
+        Self {
+            parser: Parser::new(config),
+            position,
+            offsets: Offsets::default(),
+            len: 0,
+            zeros_before_chunk: 0,
+            zeros_at_end: 0,
+        }
     }
 
     /// Takes the next chunk, of any size. Run the iterator to its end before the next call.
     #[inline]
     pub fn feed<'a>(&'a mut self, chunk: &'a [u8]) -> Packets<'a> {
-        self.feed_at(self.end, chunk)
+        self.feed_at(Offsets { first: self.offsets.at(self.len), in_frame: None }, chunk)
     }
 
-    /// As [`feed`](Self::feed), for a chunk from `offset` in a larger input, such as a [`Run`](super::Run).
+    /// As [`feed`](Self::feed), for bytes from frames. Packets get their offsets among those.
     #[inline]
-    pub fn feed_at<'a>(&'a mut self, offset: u64, chunk: &'a [u8]) -> Packets<'a> {
-        self.end = offset.wrapping_add(chunk.len() as u64);
+    pub fn feed_run<'a>(&'a mut self, run: &'a Run) -> Packets<'a> {
+        self.feed_at(run.offsets, run.bytes())
+    }
+
+    #[inline]
+    fn feed_at<'a>(&'a mut self, offsets: Offsets, chunk: &'a [u8]) -> Packets<'a> {
+        (self.offsets, self.len) = (offsets, chunk.len());
         self.zeros_before_chunk = self.zeros_at_end;
         self.zeros_at_end = trailing_zeros(self.zeros_before_chunk, chunk);
         Packets { decoder: self, chunk, rest: chunk }
@@ -97,7 +111,7 @@ impl PacketDecoder {
     /// The offset of `rest`, which is the end of the last chunk.
     #[inline]
     fn offset_of(&self, rest: &[u8]) -> u64 {
-        self.end.wrapping_sub(rest.len() as u64)
+        self.offsets.at(self.len - rest.len())
     }
 
     /// Reads the zero at `offset` as the start of an A-sync. `before` is the part of the chunk before it.
@@ -137,7 +151,7 @@ impl PacketDecoder {
                 Some(Packet { offset, kind, cycles })
             }
             Position::Searching(search) => {
-                let packet = search.scan(rest, self.end)?;
+                let packet = search.scan(rest, |rest| self.offsets.at(self.len - rest.len()))?;
                 match packet.kind {
                     PacketKind::ASync => self.position = Position::AtHeader,
                     _ => self.parser.forget(),
@@ -149,10 +163,10 @@ impl PacketDecoder {
 }
 
 impl Search {
-    /// Reads on to the next thing to report. `end` is the offset after `rest`.
-    fn scan(&mut self, rest: &mut &[u8], end: u64) -> Option<Packet> {
+    /// Reads on to the next thing to report.
+    fn scan(&mut self, rest: &mut &[u8], offset_of: impl Fn(&[u8]) -> u64) -> Option<Packet> {
         while let Some(&byte) = rest.first() {
-            let offset = end.wrapping_sub(rest.len() as u64);
+            let offset = offset_of(rest);
             if self.skipped + self.zeros == 0 {
                 self.start = offset;
             }

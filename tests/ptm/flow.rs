@@ -307,3 +307,24 @@ fn a_long_block_is_counted_right_from_every_entry() {
     let expected = entries.map(|entry| Ran(entry, u64::from(size) + 4, (size - entry) / 4 + 1));
     assert_eq!(seen[1..], expected.collect::<Vec<_>>());
 }
+
+#[test]
+fn a_profile_of_long_ranges_that_start_anywhere_counts_each_instruction() {
+    // Wide instructions whose second halves start others, so that there are two ways through, and then `bx lr`.
+    let code = [[0x4f, 0xea].repeat(200_000), vec![0x00, 0xbf, 0x70, 0x47]].concat();
+    let mut memory = Memory::new();
+    memory.add(0, &code).unwrap();
+    let enter = |address: u32| [&[0x08][..], &(address | 1).to_le_bytes(), &[0x21, 0x86]].concat();
+    let trace: Vec<_> =
+        super::SYNC.into_iter().chain((0..20_000).flat_map(|index| enter(index * 14))).collect();
+
+    let (mut profile, mut instructions) = (elfwright::ptm::Profile::new(), 0);
+    for event in decode(Config::default(), &memory, &[&trace]) {
+        profile.add(&event, &memory);
+        if let EventKind::Range(range) = event.kind {
+            instructions += u64::from(range.instructions);
+        }
+    }
+    assert!(instructions > 1 << 30);
+    assert_eq!(Vec::from_iter(profile.costs().iter().map(|cost| cost.instructions)), [instructions]);
+}

@@ -1,4 +1,4 @@
-use elfwright::ptm::{Deformatter, Gap, Piece};
+use elfwright::ptm::{Deformatter, Gap, Piece, Run};
 use proptest::prelude::*;
 
 use super::model::{Dice, frames};
@@ -14,6 +14,20 @@ fn pieces(mut deformatter: Deformatter, chunks: &[&[u8]]) -> Vec<Piece> {
     pieces
 }
 
+/// Each byte of a run, after its offset.
+fn placed(run: &Run) -> impl Iterator<Item = (u64, u8)> {
+    run.bytes().iter().enumerate().map(|(index, &byte)| (run.offset_of(index), byte))
+}
+
+/// The pieces, apart from where one run ends and the next starts.
+fn byte_by_byte(deformatter: Deformatter, chunks: &[&[u8]]) -> Vec<(u64, Result<(u8, u8), Gap>)> {
+    let spread = |piece| match piece {
+        Piece::Run(run) => placed(&run).map(|(offset, byte)| (offset, Ok((run.id, byte)))).collect(),
+        Piece::Gap { offset, gap } => vec![(offset, Err(gap))],
+    };
+    pieces(deformatter, chunks).into_iter().flat_map(spread).collect()
+}
+
 /// Each byte with its source, and each gap with its offset. Checks that every byte is where its run says.
 #[allow(clippy::type_complexity)]
 fn split(deformatter: Deformatter, input: &[u8]) -> (Vec<(u8, u8)>, Vec<(u64, Gap)>) {
@@ -22,7 +36,7 @@ fn split(deformatter: Deformatter, input: &[u8]) -> (Vec<(u8, u8)>, Vec<(u64, Ga
         match piece {
             Piece::Gap { offset, gap } => gaps.push((offset, gap)),
             Piece::Run(run) => {
-                assert!(run.bytes().iter().zip(&input[run.offset as usize..]).all(|(a, b)| a | 1 == b | 1));
+                assert!(placed(&run).all(|(offset, byte)| input[offset as usize] | 1 == byte | 1));
                 bytes.extend(run.bytes().iter().map(|&byte| (run.id, byte)));
             }
         }
@@ -35,7 +49,7 @@ fn interleaved(dice: &mut Dice) -> Vec<(u8, u8)> {
     let mut bytes = Vec::new();
     for _ in 0..30 {
         let id = dice.pick(&[0, 0x01, 0x10, 0x11, 0x3f, 0x6f, 0x7d]);
-        for _ in 0..=dice.bits(5) {
+        for _ in 0..=dice.bits(8) {
             let any = dice.below(256) as u8;
             bytes.push((id, dice.pick(&[any, any, 0xff, 0x7f])));
         }
@@ -84,7 +98,7 @@ proptest! {
             damage(&mut input, dice);
         }
         for new in [Deformatter::for_buffer, Deformatter::for_port] {
-            prop_assert_eq!(pieces(new(), &chunks(&input, dice)), pieces(new(), &[&input]));
+            prop_assert_eq!(byte_by_byte(new(), &chunks(&input, dice)), byte_by_byte(new(), &[&input]));
         }
     }
 }

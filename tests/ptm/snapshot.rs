@@ -191,3 +191,31 @@ fn a_profile_says_that_an_overflow_lost_trace() {
     let outcome = decode(&scratch, "--profile --memory code.bin@0x8000 raw.bin");
     assert_says(outcome, 0, &[], "gaps and overflows, which number 1");
 }
+
+#[test]
+fn what_a_small_snapshot_names_many_times_is_counted_each_time() {
+    let many = |count, line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    for (name, old, new, message) in [
+        ("trace.ini", "PTM_0=ETB", many(2000, |_| "ETB,".into()), "[source_buffers]: over the limit of 1024"),
+        ("trace.ini", "file=trace.bin", many(2000, |_| "trace.bin,".into()), "limit of 1024 trace files"),
+        (
+            "cpu0.ini",
+            "[dump1]",
+            many(20_000, |index| format!("[dump{index}x]\n")),
+            "limit of 16384 memory dumps",
+        ),
+        (
+            "snapshot.ini",
+            "[device_list]",
+            many(9, |index| format!("large{index}=large.ini\n")),
+            "limit of 4 MiB",
+        ),
+    ] {
+        let scratch = snapshot(&[]);
+        scratch.write("large.ini", format!("[device]\nname=large\n;{}", "x".repeat(500_000)));
+        let separator = if old.starts_with('[') { '\n' } else { ',' };
+        edit(&scratch, name, old, &format!("{old}{separator}{new}"));
+        let Outcome(status, _, errors) = decode(&scratch, ".");
+        assert!(status == 1 && errors.contains(message), "{errors}");
+    }
+}

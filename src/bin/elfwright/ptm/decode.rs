@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use elfwright::ptm::{Deformatter, FlowDecoder, Memory, PacketDecoder, Piece};
+use elfwright::ptm::{Deformatter, FlowDecoder, Memory, PacketDecoder, Piece, Run};
 
 use super::print::Printer;
 use super::{Buffer, Format, Source};
@@ -17,6 +17,11 @@ const CHUNK: usize = 64 << 10;
 enum Decoder<'m> {
     Packets(PacketDecoder),
     Flow(Box<FlowDecoder<'m>>, &'m Memory<'m>),
+}
+
+enum Bytes<'a> {
+    Raw(&'a [u8]),
+    Framed(&'a Run),
 }
 
 /// What to do with the bytes of one ID.
@@ -58,7 +63,7 @@ pub fn buffer<'m>(
         while let chunk @ [_, ..] = reader.fill_buf().in_file(path)? {
             match &mut frames {
                 Some(frames) => frames.feed(chunk).for_each(|piece| router.take(&piece)),
-                None => router.feed(buffer.sources[0].id, offset, chunk),
+                None => router.feed(buffer.sources[0].id, Bytes::Raw(chunk)),
             }
             let len = chunk.len();
             reader.consume(len);
@@ -100,7 +105,7 @@ struct Router<'p, 'o, 'm> {
 impl Router<'_, '_, '_> {
     fn take(&mut self, piece: &Piece) {
         match piece {
-            Piece::Run(run) => self.feed(run.id, run.offset, run.bytes()),
+            Piece::Run(run) => self.feed(run.id, Bytes::Framed(run)),
             Piece::Gap { offset, gap } => {
                 self.finish();
                 self.printer.frame_gap(*offset, *gap);
@@ -108,14 +113,22 @@ impl Router<'_, '_, '_> {
         }
     }
 
-    fn feed(&mut self, id: u8, offset: u64, bytes: &[u8]) {
+    fn feed(&mut self, id: u8, bytes: Bytes<'_>) {
         let (route, printer) = (&mut self.routes[usize::from(id)], &mut *self.printer);
         match route {
             Route::Decode(Decoder::Packets(decoder)) => {
-                decoder.feed_at(offset, bytes).for_each(|packet| printer.packet(id, &packet));
+                let packets = match bytes {
+                    Bytes::Raw(chunk) => decoder.feed(chunk),
+                    Bytes::Framed(run) => decoder.feed_run(run),
+                };
+                packets.for_each(|packet| printer.packet(id, &packet));
             }
             Route::Decode(Decoder::Flow(decoder, memory)) => {
-                decoder.feed_at(offset, bytes).for_each(|event| printer.event(id, &event, memory));
+                let events = match bytes {
+                    Bytes::Raw(chunk) => decoder.feed(chunk),
+                    Bytes::Framed(run) => decoder.feed_run(run),
+                };
+                events.for_each(|event| printer.event(id, &event, memory));
             }
             Route::Ignore => {}
             Route::Mention => {

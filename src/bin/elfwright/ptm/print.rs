@@ -102,7 +102,7 @@ impl<'o, 'm> Printer<'o, 'm> {
     }
 
     #[inline]
-    pub fn event(&mut self, id: u8, event: &Event, memory: &Memory<'m>) {
+    pub fn event(&mut self, id: u8, event: &Event, memory: &'m Memory<'m>) {
         let origin = Origin { id: Some(id), offset: event.offset, cycles: event.cycles };
         self.tally.decoded += u64::from(!matches!(event.kind, EventKind::Skipped(_) | EventKind::Gap(_)));
         match (event.kind, &mut self.profile) {

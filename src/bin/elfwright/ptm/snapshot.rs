@@ -3,6 +3,7 @@
 //! `snapshot.ini` lists a file for each device, and one that ties cores to trace sources and sources to buffers.
 //! Many are written on Windows, so letter case counts nowhere, not even in the names of files.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -17,9 +18,12 @@ use crate::number;
 use crate::output::Output;
 
 const INDEX: &str = "snapshot.ini";
-/// The most devices, and the most buffers, that a snapshot may list.
+/// The most that a snapshot may list of each kind of thing, counting each every time that it is named.
 const MOST_LISTED: usize = 1024;
-const LARGEST_INI: u64 = 4 << 20;
+/// The same of memory dumps, which a core has again for each buffer that it is traced to.
+const MOST_DUMPS: usize = 16 * MOST_LISTED;
+/// The most bytes in all its INI files.
+const MOST_TEXT: u64 = 4 << 20;
 
 /// The snapshot's folder, if `path` is one or its index.
 pub fn find(path: &Path) -> Option<&Path> {
@@ -28,37 +32,33 @@ pub fn find(path: &Path) -> Option<&Path> {
 }
 
 pub fn read(folder: &Path, args: &Args, out: &mut Output) -> Result<Recording> {
-    let index = Sheet::open(folder, INDEX)?;
+    let text_left = &Cell::new(MOST_TEXT);
+    let index = Sheet::open(folder, INDEX, text_left)?;
     let listed = index.section("device_list")?;
-    ensure!(
-        listed.properties.len() <= MOST_LISTED,
-        "{}: over the limit of {MOST_LISTED} devices",
-        label(&index.path)
-    );
+    listed.limit(listed.properties.len(), MOST_LISTED, "devices")?;
     let open_device = |(key, _)| -> Result<_> {
-        let device = Sheet::open(folder, listed.required(key)?)?;
+        let device = Sheet::open(folder, listed.required(key)?, text_left)?;
         device.about("name")?;
         Ok(device)
     };
     // The trace of the other devices still decodes.
     let devices = listed.properties.iter().map(open_device);
     let devices = devices.filter_map(|device| device.map_err(|error| out.report(error)).ok()).collect();
-    let links = Sheet::open(folder, index.section("trace")?.required("metadata")?)?;
-    let snapshot = Snapshot { folder, devices, links };
+    let links = Sheet::open(folder, index.section("trace")?.required("metadata")?, text_left)?;
+    let snapshot = Snapshot { devices, links };
 
-    let buffers: Vec<_> = list(snapshot.links.section("trace_buffers")?.required("buffers")?).collect();
-    ensure!(
-        buffers.len() <= MOST_LISTED,
-        "{}: over the limit of {MOST_LISTED} buffers",
-        label(&snapshot.links.path)
-    );
+    let all = snapshot.links.section("trace_buffers")?;
+    let buffers: Vec<_> = list(all.required("buffers")?).collect();
+    all.limit(buffers.len(), MOST_LISTED, "buffers")?;
     let mut recording = Recording { buffers: Vec::new(), cores: Vec::new() };
-    let mut present = Vec::new();
+    let (mut present, mut dump_count, mut file_count) = (Vec::new(), 0, 0);
     let buffers = buffers.iter().map(|name| snapshot.links.section(name)).collect::<Result<Vec<_>>>()?;
+    let (feeds, cores) = (snapshot.pairs("source_buffers")?, snapshot.pairs("core_trace_sources")?);
     snapshot.check_links(&buffers, out)?;
     for section in &buffers {
         let (mut sources, mut ignored) = (Vec::<Source>::new(), Vec::new());
-        for device in snapshot.sources_of(section.required("name")?, buffers.len() == 1)? {
+        for device in snapshot.sources_of(section.required("name")?, &feeds, buffers.len() == 1)? {
+            all.limit(present.len() + 1, MOST_LISTED, "sources")?;
             let (name, protocol) = (device.about("name")?, device.about("type")?);
             let (id, is_ptm) =
                 (device.trace_id()?, ["PTM", "PFT"].iter().any(|start| starts_with(protocol, start)));
@@ -73,7 +73,10 @@ pub fn read(folder: &Path, args: &Args, out: &mut Output) -> Result<Recording> {
                     "{described} shares its ID with another source"
                 );
                 sources.push(Source { id, config: device.config()?, core: recording.cores.len() });
-                recording.cores.push(if args.packets { Vec::new() } else { snapshot.dumps_for(name, out) });
+                let dumps = if args.packets { Vec::new() } else { snapshot.dumps_for(name, &cores, out) };
+                dump_count += dumps.len();
+                listed.limit(dump_count, MOST_DUMPS, "memory dumps")?;
+                recording.cores.push(locate_dumps(folder, &dumps, out));
             } else {
                 out.warn(format_args!("passing over {described}, which is not a PTM"));
                 ignored.extend(id);
@@ -88,6 +91,8 @@ pub fn read(folder: &Path, args: &Args, out: &mut Output) -> Result<Recording> {
                 "{}: several sources share a buffer that has no frames; choose one with --id",
                 section.place()
             );
+            file_count += list(section.required("file")?).count();
+            section.limit(file_count, MOST_LISTED, "trace files")?;
             let files = list(section.required("file")?)
                 .map(|name| locate(folder, name))
                 .collect::<Result<Vec<_>>>()?;
@@ -103,18 +108,26 @@ pub fn read(folder: &Path, args: &Args, out: &mut Output) -> Result<Recording> {
     Ok(recording)
 }
 
-struct Snapshot<'a> {
-    folder: &'a Path,
+type Pair<'a> = (&'a str, &'a str);
+
+struct Snapshot {
     devices: Vec<Sheet>,
     links: Sheet,
 }
 
-impl Snapshot<'_> {
+impl Snapshot {
+    /// Each key of a section of the links, with each item of its list.
+    fn pairs(&self, name: &'static str) -> Result<Vec<Pair<'_>>> {
+        let Ok(section) = self.links.section(name) else { return Ok(Vec::new()) };
+        let pairs =
+            section.properties.iter().flat_map(|(key, items)| list(items).map(move |item| (key, item)));
+        let pairs: Vec<_> = pairs.collect();
+        section.limit(pairs.len().max(section.properties.len()), MOST_LISTED, "sources").map(|()| pairs)
+    }
+
     /// Reports each source whose trace would be lost without a word, because a name leads nowhere.
     fn check_links(&self, buffers: &[Section<'_>], out: &mut Output) -> Result<()> {
         let Ok(links) = self.links.section("source_buffers") else { return Ok(()) };
-        let count = links.properties.len();
-        ensure!(count <= MOST_LISTED, "{}: over the limit of {MOST_LISTED} sources", links.place());
         let names = buffers.iter().map(|buffer| buffer.required("name")).collect::<Result<Vec<_>>>()?;
         for (source, wanted) in links.properties.iter() {
             if let Err(error) = self.device(source) {
@@ -142,28 +155,17 @@ impl Snapshot<'_> {
     }
 
     /// The sources that wrote to a buffer. If it is the only one, the snapshot need not say.
-    fn sources_of(&self, buffer: &str, is_only: bool) -> Result<Vec<&Sheet>> {
+    fn sources_of(&self, buffer: &str, feeds: &[Pair<'_>], is_only: bool) -> Result<Vec<&Sheet>> {
         match self.links.section("source_buffers") {
             Err(_) if is_only => Ok(self.of_class("trace_source").collect()),
-            section => {
-                let feeds =
-                    |(_, buffers): &(_, &str)| list(buffers).any(|name| name.eq_ignore_ascii_case(buffer));
-                let sources = section?.properties.iter().filter(feeds);
-                Ok(sources.filter_map(|(source, _)| self.device(source).ok()).collect())
-            }
+            Err(error) => Err(error),
+            Ok(_) => Ok(keys_of(feeds, buffer).filter_map(|source| self.device(source).ok()).collect()),
         }
     }
 
-    /// The dumps of a source's core and of shared memory. Those for fewer security states come later, to win.
-    fn dumps_for(&self, source: &str, out: &mut Output) -> Vec<Dump> {
-        let links = self
-            .links
-            .section("core_trace_sources")
-            .into_iter()
-            .flat_map(|section| section.properties.iter());
-        let mut cores =
-            links.filter(|(_, sources)| list(sources).any(|name| name.eq_ignore_ascii_case(source)));
-        let core = cores.next().map(|(core, _)| self.device(core));
+    /// The dumps of a source's core and of shared memory.
+    fn dumps_for(&self, source: &str, cores: &[Pair<'_>], out: &mut Output) -> Vec<Section<'_>> {
+        let core = keys_of(cores, source).next().map(|core| self.device(core));
         if core.is_none() {
             out.warn(format_args!(
                 "{}: [core_trace_sources] gives {source} no core",
@@ -171,17 +173,21 @@ impl Snapshot<'_> {
             ));
         }
         let core = core.and_then(|core| core.map_err(|error| out.report(error)).ok());
-        let mut dumps = Vec::new();
-        for section in self.of_class("memory_space").chain(core).flat_map(Sheet::dumps) {
-            // Without one dump there are gaps, but the rest still decodes.
-            match section.dump(self.folder) {
-                Ok(dump) => dumps.push(dump),
-                Err(error) => out.report(error),
-            }
-        }
-        dumps.sort_by_key(|dump| std::cmp::Reverse(dump.states.len()));
-        dumps
+        self.of_class("memory_space").chain(core).flat_map(Sheet::dumps).collect()
     }
+}
+
+fn keys_of<'a>(pairs: &[Pair<'a>], item: &str) -> impl Iterator<Item = &'a str> {
+    pairs.iter().filter(move |(_, own)| own.eq_ignore_ascii_case(item)).map(|&(key, _)| key)
+}
+
+/// Those for fewer security states come later, to win. Without one there are gaps, but the rest still decodes.
+fn locate_dumps(folder: &Path, sections: &[Section<'_>], out: &mut Output) -> Vec<Dump> {
+    let dumps =
+        sections.iter().filter_map(|section| section.dump(folder).map_err(|error| out.report(error)).ok());
+    let mut dumps: Vec<_> = dumps.collect();
+    dumps.sort_by_key(|dump| std::cmp::Reverse(dump.states.len()));
+    dumps
 }
 
 /// One INI file.
@@ -198,10 +204,12 @@ struct Section<'a> {
 }
 
 impl Sheet {
-    fn open(folder: &Path, name: &str) -> Result<Self> {
+    fn open(folder: &Path, name: &str, text_left: &Cell<u64>) -> Result<Self> {
         let path = locate(folder, name)?;
         let size = path.metadata().in_file(&path)?.len();
-        ensure!(size <= LARGEST_INI, "{}: over the limit of {} MiB", label(&path), LARGEST_INI >> 20);
+        let limit = MOST_TEXT >> 20;
+        ensure!(size <= text_left.get(), "{}: over the limit of {limit} MiB for all INI files", label(&path));
+        text_left.update(|left| left - size);
         let bytes = fs::read(&path).in_file(&path)?;
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
         let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
@@ -266,6 +274,11 @@ impl Sheet {
 impl<'a> Section<'a> {
     fn place(self) -> String {
         format!("{}: [{}]", label(self.path), self.name)
+    }
+
+    fn limit(self, count: usize, limit: usize, things: &str) -> Result<()> {
+        ensure!(count <= limit, "{}: over the limit of {limit} {things}", self.place());
+        Ok(())
     }
 
     fn required(self, key: &str) -> Result<&'a str> {
