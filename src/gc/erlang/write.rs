@@ -13,8 +13,8 @@ impl Safepoints {
     /// section of code so that linkers keep the right records.
     ///
     /// The format holds one set of stack slots for each function. Roots that differ between safepoints,
-    /// registers, derived pointers, handlers and pushed bytes are errors. It does not record what the slots count from, or how
-    /// the frame saves registers.
+    /// registers, derived pointers, handlers and pushed bytes are errors. It does not record what the slots count
+    /// from, or how the frame saves registers.
     pub fn attach_note_gc(&self, object: &mut Object<'_>) -> Result<()> {
         let (encoding, word) = (object.target().encoding, object.target().pointer_size());
         let mut functions = self.place(object)?;

@@ -30,9 +30,8 @@ use crate::write::{self, Object, Symbol};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn convert_stack_maps(elf: Elf<'_>) -> Result<Object<'_>> {
-    let mut imported =
-        Imported::without(elf, |section| section.name().is_ok_and(|name| name == STACK_MAP_SECTION))?;
     let image = Image::new(&elf)?;
+    let mut imported = Imported::without(elf, |section| section.is_named(STACK_MAP_SECTION))?;
     let mut functions = Format::StackMaps.read(&image)?;
     if let Some(function) = functions.iter().find(|function| function.has_plain_stack_maps) {
         return Err(refusal(

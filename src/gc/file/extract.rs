@@ -29,9 +29,8 @@ use crate::error::ErrorKind;
 use crate::field::Name;
 use crate::gc::Frame;
 use crate::import::{Imported, Result};
-use crate::read::{Elf, Section, Symbol};
+use crate::read::{Budget, Elf, Section, Symbol};
 use crate::spec::*;
-use crate::write::SymbolId;
 
 /// The sections that describe code, and that a loader of pieces has no use for once it has the safepoints.
 const DESCRIPTIONS: [&str; 5] =
@@ -41,6 +40,8 @@ const DESCRIPTIONS: [&str; 5] =
 #[derive(Clone, Debug)]
 pub struct Unit<'a> {
     pieces: Vec<Piece<'a>>,
+    /// The index of the first piece with each name.
+    named: BTreeMap<&'a [u8], usize>,
 }
 
 /// A function, a variable, a constant, or the bytes between two of these.
@@ -95,7 +96,13 @@ impl<'a> Unit<'a> {
     /// Takes a relocatable file apart.
     pub fn new(elf: Elf<'a>) -> Result<Self> {
         let (imported, image) = (Imported::new(elf)?, Image::new(&elf)?);
-        let mut unit = Self { pieces: cut(&image)? };
+        let pieces = cut(&image)?;
+        let named = pieces
+            .iter()
+            .enumerate()
+            .rev()
+            .filter_map(|(index, piece)| Some((piece.name?.as_bytes(), index)));
+        let mut unit = Self { named: named.collect(), pieces };
         unit.add_relocations(&image, &imported)?;
         for format in Format::ALL {
             for function in format.functions(&elf)? {
@@ -128,7 +135,7 @@ impl<'a> Unit<'a> {
 
     /// The first piece with this name, such as a jump table.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<&Piece<'a>> {
-        self.pieces.iter().find(|piece| piece.name.is_some_and(|own| own == name))
+        self.named.get(name.as_ref()).map(|&index| &self.pieces[index])
     }
 
     /// The last piece of a section to start at or before `offset`.
@@ -139,9 +146,12 @@ impl<'a> Unit<'a> {
     }
 
     fn add_relocations(&mut self, image: &Image<'a>, imported: &Imported<'a>) -> Result<()> {
-        let symbols = image.elf.symbols()?.into_iter();
-        let symbols: BTreeMap<SymbolId, _> =
-            symbols.filter_map(|own| Some((imported.symbol(own.index())?, own))).collect();
+        let mut symbols = BTreeMap::new();
+        for own in image.elf.symbols()? {
+            if let Some(id) = imported.symbol(own.index()) {
+                symbols.insert(id, (own, image.count(own.name())?));
+            }
+        }
         let is_x86 = matches!(image.elf.machine().family(), EM_X86_64 | EM_386);
         // Code goes first, since what it refers to tells where the unnamed jump tables start.
         let mut sections: Vec<_> = image.sections.iter().collect();
@@ -184,15 +194,15 @@ impl<'a> Unit<'a> {
 
     fn resolve(
         &self,
-        symbol: Option<&Symbol<'a>>,
+        symbol: Option<&(Symbol<'a>, Name<'a>)>,
         addend: i64,
         bias: i64,
     ) -> Result<Option<(Referent<'a>, i64)>> {
-        let Some(symbol) = symbol else { return Ok(Some((Referent::Absolute(0), addend))) };
+        let Some(&(symbol, name)) = symbol else { return Ok(Some((Referent::Absolute(0), addend))) };
         let Some(section) = symbol.section_index()? else {
             let is_number = symbol.shndx == SHN_ABS;
             return Ok(Some((
-                if is_number { Referent::Absolute(symbol.value) } else { Referent::External(symbol.name()?) },
+                if is_number { Referent::Absolute(symbol.value) } else { Referent::External(name) },
                 addend,
             )));
         };
@@ -225,7 +235,9 @@ fn cut<'a>(image: &Image<'a>) -> Result<Vec<Piece<'a>>> {
         descriptions.extend(image.named(name)?.map(|section| section.index()));
     }
 
-    let mut pieces = Vec::new();
+    // Each byte of a merged section can be an entry, and a piece takes hundreds.
+    let (mut pieces, mut budget) =
+        (Vec::new(), Budget::new("the number of pieces", (image.elf.size() / 16).max(1 << 20)));
     for section in image.sections {
         if !section.flags.contains(SHF_ALLOC)
             || section.kind == SHT_NOTE
@@ -246,11 +258,13 @@ fn cut<'a>(image: &Image<'a>) -> Result<Vec<Piece<'a>>> {
             let (name, size) = match symbols.peek() {
                 Some((start, symbol)) if *start == offset => (Some(symbol.name()?), symbol.size),
                 next => {
-                    (None, entry_size(&section, rest).min(next.map_or(u64::MAX, |(start, _)| start - offset)))
+                    let gap = next.map_or(u64::MAX, |(start, _)| start - offset);
+                    (None, entry_size(&section, first(rest, gap)).min(gap))
                 }
             };
             let size = size.min(section.size - offset);
-            let bytes = &rest[..size.min(rest.len() as u64) as usize];
+            let bytes = first(rest, size);
+            budget.spend(1).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
             pieces.push(Piece { name, section, offset, size, bytes, relocations: Vec::new(), frame: None });
             offset += size;
             if offset == section.size {
@@ -259,6 +273,10 @@ fn cut<'a>(image: &Image<'a>) -> Result<Vec<Piece<'a>>> {
         }
     }
     Ok(pieces)
+}
+
+fn first(bytes: &[u8], most: u64) -> &[u8] {
+    &bytes[..most.min(bytes.len() as u64) as usize]
 }
 
 /// The size of the entry that starts `rest`, if its section has entries that stand alone.

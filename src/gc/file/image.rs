@@ -3,12 +3,12 @@
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::cell::{Cell, OnceCell};
+use core::cell::{OnceCell, RefCell};
 
 use crate::error::Result;
-use crate::field::{Encoding, Record};
+use crate::field::{Encoding, Name, Record};
 use crate::gc::note::code_address_mask;
-use crate::read::{Budget, Elf, Relocation, RelocationTable, Section, Sections, Symbol};
+use crate::read::{Budget, Elf, NameBudget, Relocation, RelocationTable, Section, Sections, Symbol};
 use crate::reloc::{Operand, Role};
 use crate::spec::*;
 
@@ -25,7 +25,8 @@ pub(super) struct Image<'a> {
     relocations: BTreeMap<u32, Vec<Section<'a>>>,
     /// The words that a loader would fill in, as if it had loaded the file where it was linked.
     pointers: OnceCell<Result<BTreeMap<u64, u64>>>,
-    budget: Cell<Budget>,
+    budget: RefCell<Budget>,
+    names: RefCell<NameBudget>,
 }
 
 impl<'a> Image<'a> {
@@ -49,7 +50,7 @@ impl<'a> Image<'a> {
         }
         loaded.sort_unstable();
         // A reader may pass over a section's bytes once to relocate them, and once to follow what is in them.
-        let budget = Cell::new(Budget(elf.size().saturating_mul(2)));
+        let budget = RefCell::new(Budget::tables(elf.size().saturating_mul(2)));
         Ok(Self {
             elf: *elf,
             sections,
@@ -59,13 +60,18 @@ impl<'a> Image<'a> {
             relocations,
             pointers: OnceCell::new(),
             budget,
+            names: RefCell::new(NameBudget::new(elf.size())),
         })
     }
 
     /// Counts work against the file's size, so that many tables over the same bytes take no more than a few.
     pub fn spend(&self, size: u64) -> Result<()> {
-        let mut budget = self.budget.get();
-        budget.spend(size).map(|()| self.budget.set(budget))
+        self.budget.borrow_mut().spend(size)
+    }
+
+    /// Counts a name that a function is given: any number of them can have one that is as long as the file.
+    pub fn count(&self, name: Result<Name<'a>>) -> Result<Name<'a>> {
+        self.names.borrow_mut().spend(name.as_ref().map(|name| name.len())).and(name)
     }
 
     /// The sections with this name, and those that add a dot and a function's to it.
@@ -107,7 +113,7 @@ impl<'a> Image<'a> {
     }
 
     /// The relocations of a section of an object.
-    pub fn relocations(&self, section: &Section<'_>) -> Result<Vec<RelocationTable<'a>>> {
+    fn relocations(&self, section: &Section<'_>) -> Result<Vec<RelocationTable<'a>>> {
         let tables = self.relocations.get(&section.index()).into_iter().flatten();
         tables.map(|table| self.spend(table.size).and_then(|()| table.relocations())).collect()
     }
@@ -118,7 +124,8 @@ impl<'a> Image<'a> {
         let mut contents = Cow::Borrowed(section.data()?);
         self.spend(contents.len() as u64).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
         for relocation in self.relocations(section)?.into_iter().flatten() {
-            let relocation = relocation?;
+            // A packed table has any number of relocations for each of its bytes.
+            let relocation = self.spend(1).and(relocation)?;
             if relocation
                 .kind
                 .howto()

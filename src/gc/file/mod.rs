@@ -17,7 +17,7 @@ use image::{Functions, Image};
 use super::{Base, Frame, Safepoint, Table, erlang, stack_maps};
 use crate::error::{ErrorKind, Result};
 use crate::field::Name;
-use crate::read::{Cursor, Elf, Symbol};
+use crate::read::{Budget, Cursor, Elf, Symbol};
 use crate::spec::gc::*;
 use crate::spec::*;
 
@@ -100,6 +100,13 @@ impl Format {
         let mut functions = self.read(&image)?;
         for function in &mut functions {
             (function.section, function.address) = image.place(function.address);
+            // Whoever lists the functions names their sections too.
+            if let Some(index) = function.section
+                && let Err(error) = image.count(image.sections.get(index)?.name())
+                && matches!(error.kind, ErrorKind::OverLimit { .. })
+            {
+                return Err(error);
+            }
         }
         Ok(functions)
     }
@@ -120,9 +127,15 @@ impl Format {
         Ok(functions)
     }
 
-    fn function<'a>(self, address: u64, symbol: Option<Symbol<'a>>, frame: Frame) -> Result<Function<'a>> {
-        let (name, size) =
-            (symbol.map(|symbol| symbol.name()).transpose()?, symbol.map_or(0, |symbol| symbol.size));
+    fn function<'a>(
+        self,
+        image: &Image<'a>,
+        address: u64,
+        symbol: Option<Symbol<'a>>,
+        frame: Frame,
+    ) -> Result<Function<'a>> {
+        let name = symbol.map(|symbol| image.count(symbol.name())).transpose()?;
+        let size = symbol.map_or(0, |symbol| symbol.size);
         Ok(Function { format: self, name, section: None, address, size, frame, has_plain_stack_maps: false })
     }
 }
@@ -134,7 +147,7 @@ fn read_notes<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Func
             let (Range { start, end }, frame) = (function?.code(), function?.to_frame()?);
             functions.push(Function {
                 size: end - start,
-                ..Format::Note.function(start, symbols.starting_at(start), frame)?
+                ..Format::Note.function(image, start, symbols.starting_at(start), frame)?
             });
             Ok(())
         })
@@ -154,16 +167,13 @@ fn read_notes<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Func
 fn read_note_gc<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Function<'a>>> {
     let (word, mut functions) = (image.elf.class().word_size() as u32, Vec::new());
     // A record's roots are copied to each of its safepoints, which can make far more than the file has bytes.
-    let (mut copies, limit) = (0u64, image.elf.size().saturating_mul(16).max(1 << 24));
+    let mut copies =
+        Budget::new("the sum of all safepoints' roots", image.elf.size().saturating_mul(4).max(1 << 24));
     for section in image.named(ERLANG_SECTION)? {
         for record in erlang::functions(&image.contents(&section)?, section.offset, image.elf.encoding()) {
             let record = record?;
-            copies += record.safepoints.len() as u64 * record.roots.len() as u64;
-            if copies > limit {
-                let cause =
-                    ErrorKind::OverLimit { what: "the sum of all safepoints' roots", value: copies, limit };
-                return Err(section.blame(Shdr::SH_SIZE, cause));
-            }
+            let count = record.safepoints.len() as u64 * record.roots.len() as u64;
+            copies.spend(count).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
             let mut frame = Frame::default().base(Base::Unknown).arity(record.arity);
             frame.layout.size = record.frame_words.map(|words| words * word);
             let slots = record.roots.iter().map(|root| root.slot * word.cast_signed());
@@ -177,14 +187,14 @@ fn read_note_gc<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Fu
             let calls: Option<Vec<_>> = record.safepoints.iter().map(|call| owner(call.address)).collect();
             let Some(calls) = calls else { continue };
             if calls.is_empty() {
-                functions.push(Format::NoteGc.function(0, None, frame.clone())?);
+                functions.push(Format::NoteGc.function(image, 0, None, frame.clone())?);
             }
             for calls in calls.chunk_by(|(_, a), (_, b)| a.0 == b.0) {
                 let (start, symbol) = calls[0].1;
                 let safepoint =
                     |&(address, _): &(u64, _)| Safepoint::new((address - start) as u32).slots(slots.clone());
                 let frame = frame.clone().safepoints(calls.iter().map(safepoint));
-                functions.push(Format::NoteGc.function(start, symbol, frame)?);
+                functions.push(Format::NoteGc.function(image, start, symbol, frame)?);
             }
         }
     }
@@ -201,7 +211,7 @@ fn read_stack_maps<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec
                     let (frame, has_only_statepoints) =
                         stack_maps::frame_of(&function, elf.machine(), elf.class())?;
                     let function =
-                        Format::StackMaps.function(address, symbols.starting_at(address), frame)?;
+                        Format::StackMaps.function(image, address, symbols.starting_at(address), frame)?;
                     functions.push(Function { has_plain_stack_maps: !has_only_statepoints, ..function });
                 }
             }

@@ -51,7 +51,7 @@ impl<'a> Table<'a> {
         let sections = sections.filter(|section| section.flags.contains(SHF_ALLOC));
         let has_sections = sections.clone().next().is_some();
         let sections = sections.map(|notes| (notes.data(), notes.offset, notes.addr, notes.addralign));
-        let mut budget = Budget(elf.size());
+        let mut budget = Budget::tables(elf.size());
 
         flatten(elf.load_bias().and_then(|bias| {
             if elf.kind() == ET_REL {

@@ -35,7 +35,6 @@ pub(in crate::gc) fn frame_of(
     let mut frame = Frame::default().base(base).frame_pointer(match machine.family() {
         _ if !uses_frame_pointer && function.stack_size.is_some() => FramePointer::Omitted,
         EM_X86_64 | EM_386 if class == Class::Elf64 || machine != EM_X86_64 => FramePointer::Top,
-
         _ => FramePointer::Omitted,
     });
     let too_large =
