@@ -23,6 +23,8 @@ mod note;
 mod process;
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
 mod registry;
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+mod spans;
 pub mod stack_maps;
 #[cfg(all(
     feature = "host",

@@ -1,49 +1,49 @@
 //! The registry of the running program.
 
+use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::Entry;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use super::{Index, ModuleId, Registry, Table};
 use crate::error::Result;
 use crate::field::Encoding;
+use crate::host::Lock;
 use crate::host::modules::{Generation, each_note_segment};
 use crate::read::Cursor;
 use crate::spec::EM_NONE;
 use crate::spec::gc::NOTE_OWNER;
 use crate::target::Target;
 
-#[derive(Default)]
+static PROCESS: Lock<Process> =
+    Lock::new(Process { registry: None, generation: None, loaded: BTreeMap::new() });
+
 struct Process {
     /// Changed in place unless some caller still holds it.
-    registry: Arc<Registry>,
+    registry: Option<Arc<Registry>>,
     /// The loader's modules when `loaded` was made.
     generation: Option<Generation>,
-    loaded: Vec<Loaded>,
+    loaded: BTreeMap<Segment, ModuleId>,
 }
 
-/// A segment of notes that the loader mapped.
-struct Loaded {
-    /// Its address and bytes, which tell it from that of another library that was loaded in its place.
-    identity: (u64, Vec<u8>),
-    module: ModuleId,
-}
-
-fn process() -> MutexGuard<'static, Process> {
-    static PROCESS: LazyLock<Mutex<Process>> = LazyLock::new(Mutex::default);
-    PROCESS.lock().unwrap_or_else(PoisonError::into_inner)
+/// Notes that the loader mapped. Their bytes tell them from those of a library that was loaded in their place.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Segment {
+    address: u64,
+    align: u64,
+    notes: Vec<u8>,
 }
 
 impl Registry {
     /// The safepoints of the running program, of the libraries that are loaded now, and of all code that is
     /// [registered](register). Later changes do not reach the result, so ask again for each collection.
     ///
-    /// It allocates only when a library was loaded or unloaded since the last call. It takes locks, so a signal
-    /// handler must use a registry that was fetched before.
+    /// It allocates only when a library was loaded or unloaded since the last call. It takes locks, the loader's
+    /// among them, so a signal handler or a callback of `dl_iterate_phdr` must use a registry that was fetched before.
     pub fn current() -> Result<Arc<Self>> {
-        let (generation, mut process) = (Generation::current(), process());
+        let generation = Generation::current();
+        let mut process = PROCESS.lock();
         if process.generation != Some(generation) {
-            // No lock of ours is held while the loader's is taken, so it is safe to come here with that one held.
             drop(process);
             let mut segments = Vec::new();
             let generation = each_note_segment(|notes, align| {
@@ -52,30 +52,37 @@ impl Registry {
                 if memchr::memmem::find(notes, NOTE_OWNER.as_bytes()).is_some()
                     && table(notes, address, align).functions().next().is_some()
                 {
-                    segments.push(((address, notes.to_vec()), align));
+                    segments.push(Segment { address, align, notes: notes.to_vec() });
                 }
             });
-            process = self::process();
+            process = PROCESS.lock();
             process.load(segments, generation)?;
         }
-        Ok(Arc::clone(&process.registry))
+        Ok(Arc::clone(process.registry.get_or_insert_default()))
     }
 }
 
 impl Process {
-    fn load(&mut self, segments: Vec<((u64, Vec<u8>), u64)>, generation: Generation) -> Result<()> {
-        let registry = Arc::make_mut(&mut self.registry);
+    fn load(&mut self, mut segments: Vec<Segment>, generation: Generation) -> Result<()> {
+        let registry = Arc::make_mut(self.registry.get_or_insert_default());
         self.generation = None;
-        let is_gone = |loaded: &mut Loaded| segments.iter().all(|(identity, _)| *identity != loaded.identity);
-        self.loaded.extract_if(.., is_gone).for_each(|gone| registry.remove(gone.module));
-        for (identity, align) in segments {
-            if self.loaded.iter().all(|loaded| loaded.identity != identity) {
-                let module = registry.add(Index::new([table(&identity.1, identity.0, align)])?);
-                self.loaded.push(Loaded { identity, module });
+        segments.sort_unstable();
+        self.loaded.retain(|segment, &mut module| {
+            segments.binary_search(segment).inspect_err(|_| registry.remove(module)).is_ok()
+        });
+        for segment in segments {
+            if let Entry::Vacant(new) = self.loaded.entry(segment) {
+                let Segment { address, align, ref notes } = *new.key();
+                let index = Index::new([table(notes, address, align)])?;
+                new.insert(registry.add(index));
             }
         }
         self.generation = Some(generation);
         Ok(())
+    }
+
+    fn registry(&mut self) -> &mut Registry {
+        Arc::make_mut(self.registry.get_or_insert_default())
     }
 }
 
@@ -90,7 +97,7 @@ fn table(notes: &[u8], address: u64, align: u64) -> Table<'_> {
 /// relocated for. `jit::load` does this by itself.
 pub fn register(notes: &[u8], address: u64) -> Result<Registration> {
     let index = Index::new([table(notes, address, 4)])?;
-    Ok(Registration(Arc::make_mut(&mut process().registry).add(index)))
+    Ok(Registration(PROCESS.lock().registry().add(index)))
 }
 
 /// Keeps some code's safepoints in [`Registry::current`].
@@ -100,6 +107,6 @@ pub struct Registration(ModuleId);
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        Arc::make_mut(&mut process().registry).remove(self.0);
+        PROCESS.lock().registry().remove(self.0);
     }
 }

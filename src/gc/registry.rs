@@ -1,12 +1,14 @@
 //! The safepoints of many modules.
 
-use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
+use core::ops::Range;
 
 use super::index::Entry;
+use super::spans::Spans;
 use super::{FunctionView, Index, SafepointView};
 
-/// The safepoints of several modules. Lookups take no lock and allocate nothing.
+/// The safepoints of several modules. Lookups take no lock and allocate nothing, and a clone costs the same
+/// however many there are.
 ///
 /// With the `host` feature, `Registry::current` gives the running program's. One of your own can describe
 /// another process.
@@ -23,10 +25,8 @@ use super::{FunctionView, Index, SafepointView};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
-    /// Modules whose spans of code do not overlap, so that one search finds the only candidate.
-    apart: BTreeMap<ModuleId, Arc<Index>>,
-    /// Those with code between another's functions, which are few, and tried in turn.
-    interleaved: BTreeMap<ModuleId, Arc<Index>>,
+    /// Each stretch of each module's code, by its start and the module's serial number.
+    stretches: Spans<Arc<Index>>,
     /// A large module, which is tried before any search: most programs have nearly all their code in one.
     main: Option<Arc<Index>>,
     added: u64,
@@ -36,42 +36,36 @@ pub struct Registry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId {
     start: u64,
-    end: u64,
     serial: u64,
 }
 
 impl Registry {
     /// No modules.
     pub const fn new() -> Self {
-        Self { apart: BTreeMap::new(), interleaved: BTreeMap::new(), main: None, added: 0 }
+        Self { stretches: Spans::EMPTY, main: None, added: 0 }
     }
 
     /// Adds a module.
     pub fn add(&mut self, index: impl Into<Arc<Index>>) -> ModuleId {
         let index = index.into();
-        let start = index.functions().next().map_or(0, |first| first.code().start);
-        let end = index.functions().next_back().map_or(0, |last| last.code().end);
         self.added += 1;
-        let module = ModuleId { start, end, serial: self.added };
-        if start < end {
-            if self.main.as_ref().is_none_or(|main| main.len() < index.len()) {
-                self.main = Some(Arc::clone(&index));
-            }
-            let overlaps = self
-                .apart
-                .range(..ModuleId::first_at(end))
-                .next_back()
-                .is_some_and(|(other, _)| other.end > start);
-            if overlaps { &mut self.interleaved } else { &mut self.apart }.insert(module, index);
+        for stretch in stretches(&index) {
+            self.stretches.insert((stretch.start, self.added), stretch.end, Arc::clone(&index));
+        }
+        let module = ModuleId { start: start_of(&index), serial: self.added };
+        if self.main.as_ref().map_or(0, |main| main.len()) < index.len() {
+            self.main = Some(index);
         }
         module
     }
 
     /// Removes a module.
-    pub fn remove(&mut self, module: ModuleId) {
-        if let Some(index) = self.apart.remove(&module).or_else(|| self.interleaved.remove(&module)) {
-            self.main.take_if(|main| Arc::ptr_eq(main, &index));
+    pub fn remove(&mut self, ModuleId { start, serial }: ModuleId) {
+        let Some(index) = self.stretches.remove((start, serial)) else { return };
+        for stretch in stretches(&index).skip(1) {
+            self.stretches.remove((stretch.start, serial));
         }
+        self.main.take_if(|main| Arc::ptr_eq(main, &index));
     }
 
     /// The safepoint whose call returns to this address.
@@ -90,30 +84,41 @@ impl Registry {
 
     /// The function that a call returns into, whether or not it has a safepoint there.
     pub fn function_at(&self, return_address: u64) -> Option<FunctionView<'_>> {
-        self.candidates(return_address).find_map(|index| index.function_at(return_address))
+        self.ask(return_address, |index| index.function_at(return_address))
     }
 
     /// The modules that have functions, in no particular order.
     pub fn modules(&self) -> impl Iterator<Item = &Index> {
-        self.apart.values().chain(self.interleaved.values()).map(Arc::as_ref)
+        self.stretches
+            .iter()
+            .filter(|&((start, _), index)| start == start_of(index))
+            .map(|(_, index)| &**index)
     }
 
     fn search(&self, return_address: u64) -> Option<(&Index, &Entry)> {
-        self.candidates(return_address).find_map(|index| Some((index, index.entry(return_address)?)))
+        self.ask(return_address, |index| Some((index, index.entry(return_address)?)))
     }
 
-    fn candidates(&self, return_address: u64) -> impl Iterator<Item = &Index> {
-        // The lowest bit may name an instruction set, and then the module that starts there is not the caller's.
-        let nearest =
-            self.apart.range(..ModuleId::first_at(return_address)).rev().take(2).map(|(_, index)| index);
-        nearest.chain(self.interleaved.values()).map(Arc::as_ref)
+    /// The first answer from a module that a call may return into.
+    fn ask<'r, T>(&'r self, return_address: u64, ask: impl Fn(&'r Index) -> Option<T>) -> Option<T> {
+        // Spans include their ends, since the lowest bit may name an instruction set.
+        self.stretches.find_map(return_address.checked_sub(1)?, &|index| ask(index))
     }
 }
 
-impl ModuleId {
-    /// Orders after every module that starts below `address`, and before all others.
-    #[inline]
-    const fn first_at(address: u64) -> Self {
-        Self { start: address, end: 0, serial: 0 }
-    }
+fn start_of(index: &Index) -> u64 {
+    index.functions().next().map_or(0, |first| first.code().start)
+}
+
+/// A module's code, cut at the gaps that could hold many other modules.
+fn stretches(index: &Index) -> impl Iterator<Item = Range<u64>> {
+    const MAX_GAP: u64 = 1024;
+    let mut functions = index.functions().map(|function| function.code()).peekable();
+    core::iter::from_fn(move || {
+        let mut stretch = functions.next()?;
+        while let Some(next) = functions.next_if(|next| next.start - stretch.end <= MAX_GAP) {
+            stretch.end = next.end;
+        }
+        Some(stretch)
+    })
 }

@@ -63,10 +63,10 @@ impl Registry {
     /// and goes on from the [`runtime_entry!`](crate::runtime_entry) that encloses it, if one does.
     ///
     /// # Safety
-    /// The safepoints must describe their frames truly, and no one else may use those frames during the walk.
-    /// The stack's thread must have left each earlier entry by returning or unwinding, not by `longjmp`, and must
-    /// not have switched stacks within one. Compiled code must reach any native code that calls back into compiled
-    /// code through an entry: the walk cannot see the frames beyond it otherwise.
+    /// The safepoints must describe their frames truly, and no one else may use those frames until the walk and all
+    /// that it gave are dropped. The stack's thread must have left each earlier entry by returning or unwinding,
+    /// not by `longjmp`, and must not have switched stacks within one. Compiled code must reach any native code that
+    /// calls back into compiled code through an entry: the walk cannot see the frames beyond it otherwise.
     pub unsafe fn frames<'s>(
         &'s self,
         stack: &'s Stack,

@@ -2,5 +2,8 @@
 
 #[cfg(all(feature = "jit", target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub(crate) mod hooks;
-pub mod modules;
+mod lock;
+pub(crate) mod modules;
 pub mod stack;
+
+pub(crate) use lock::Lock;

@@ -66,6 +66,8 @@ fn each_module(mut visit: Visitor<'_>) {
         // SAFETY: `visit` is the pointer given below, and the loader keeps `module` valid during this call.
         unsafe { (*visit.cast::<Visitor<'_>>())(&*module) }.is_break().into()
     }
+    // glibc leaves the lock that it takes here locked in a forked child.
+    let _forks = super::lock::delay_forks();
     // SAFETY: the callback has the type that the loader expects, and runs only before this returns.
     unsafe { libc::dl_iterate_phdr(Some(callback), (&raw mut visit).cast()) };
 }

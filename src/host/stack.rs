@@ -18,8 +18,8 @@ std::thread_local!(static INNERMOST: Cell<*const Stack> = const { Cell::new(ptr:
 /// Defines a function for compiled code to call, which is given the caller's [`Stack`](crate::host::stack::Stack).
 ///
 /// To the caller it is an `extern "C-unwind"` function that lacks the first parameter. It takes up to five more
-/// integers, pointers or floats, and returns at most two words. It stores the caller's preserved registers, and
-/// loads them again on return, so a collector can change them. Rust code needs no frame pointers for this.
+/// scalars (integers, pointers, floats, or wrappers of one), and returns at most two. It stores the caller's preserved
+/// registers, and loads them again on return, so a collector can change them. Rust code needs no frame pointers for this.
 ///
 /// ```
 /// use elfwright::host::stack::Stack;
@@ -34,6 +34,26 @@ std::thread_local!(static INNERMOST: Cell<*const Stack> = const { Cell::new(ptr:
 /// let address = allocate as extern "C-unwind" fn(usize) -> usize;
 /// # assert_eq!(address(8), 0);
 /// ```
+///
+/// A type that is larger, or packed, would be passed in memory. It does not compile:
+///
+/// ```compile_fail,E0080
+/// #[repr(C, packed)]
+/// struct Tagged(u8, u32);
+///
+/// elfwright::runtime_entry! {
+///     fn take(_stack: &elfwright::host::stack::Stack, _value: Tagged) {}
+/// }
+/// ```
+///
+/// ```compile_fail,E0080
+/// #[repr(C, packed)]
+/// struct Tagged(u8, u64);
+///
+/// elfwright::runtime_entry! {
+///     fn make(_stack: &elfwright::host::stack::Stack) -> Tagged { Tagged(0, 0) }
+/// }
+/// ```
 #[macro_export]
 macro_rules! runtime_entry {
     ($(
@@ -46,9 +66,10 @@ macro_rules! runtime_entry {
         #[unsafe(naked)]
         $visibility extern "C-unwind" fn $name($($argument: $type),*) $(-> $result)? {
             const _: () = {
-                let sizes: &[usize] = &[$(size_of::<$type>()),*];
-                assert!(sizes.len() <= 5 $(&& size_of::<$type>() <= 8)*, "at most five arguments of a word each");
-                $(assert!(size_of::<$result>() <= 16, "a result of at most two words");)?
+                let arguments: &[&str] = &[$(stringify!($argument)),*];
+                assert!(arguments.len() <= 5, "an entry takes at most five arguments");
+                $(assert!($crate::host::stack::fits_registers::<$type>(1), "an argument must be one scalar");)*
+                $(assert!($crate::host::stack::fits_registers::<$result>(2), "a result must be at most two scalars");)?
             };
             fn __body($stack: $stack_type $(, $argument: $type)*) $(-> $result)? $body
             unsafe extern "C-unwind" fn __entered(registers: *mut usize $(, $argument: $type)*) $(-> $result)? {
@@ -58,6 +79,13 @@ macro_rules! runtime_entry {
             $crate::__store_registers_and_call!(__entered)
         }
     )*};
+}
+
+/// Whether a type has the layout of at most `count` scalars. An entry moves each integer register up by one, and
+/// leaves those of floats alone, so it passes on any value that is in registers and none that is in memory.
+#[doc(hidden)]
+pub const fn fits_registers<T>(count: usize) -> bool {
+    size_of::<T>() <= count * size_of::<usize>() && size_of::<T>() <= count * align_of::<T>()
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -98,3 +98,38 @@ fn threads_look_up_while_others_register_and_withdraw() {
         }
     });
 }
+
+proptest! {
+    #![proptest_config(seeded(32))]
+
+    #[test]
+    fn a_clone_of_a_registry_keeps_the_modules_that_it_had(toggles in prop::collection::vec(0..24_u64, 0..80)) {
+        // Each module has a function among those of all others, and one far away.
+        let starts = |module: u64| [0x1000 + module * 0x80, 0x10_0000 - module * 0x800];
+        let (mut registry, mut modules, mut history) = (Registry::new(), [None; 24], Vec::new());
+        for module in toggles {
+            match modules[module as usize].take() {
+                Some(id) => registry.remove(id),
+                None => modules[module as usize] = Some(registry.add(index_at(&starts(module)))),
+            }
+            history.push((registry.clone(), modules));
+        }
+        for (registry, modules) in history {
+            prop_assert_eq!(registry.modules().count(), modules.iter().flatten().count());
+            for (module, id) in (0..).zip(modules) {
+                for start in starts(module) {
+                    prop_assert_eq!(registry.find(start + 0x70).is_some(), id.is_some());
+                    prop_assert_eq!(registry.function_at(start + 1).is_some(), id.is_some());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_change_beside_a_snapshot_copies_little() {
+    let mut registry = Registry::new();
+    (1..=4096).for_each(|module| _ = registry.add(index_at(&[module * 0x1000])));
+    let (_snapshot, index) = (registry.clone(), index_at(&[0x80_0800]));
+    assert!(allocations(|| _ = registry.add(index)) < 50);
+}

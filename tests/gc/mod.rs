@@ -4,11 +4,14 @@
 mod collector;
 #[cfg(all(feature = "oracle-tests", feature = "cli"))]
 mod command;
+#[cfg(feature = "host")]
+mod entry;
 #[cfg(feature = "oracle-tests")]
 mod erlang;
 #[cfg(all(feature = "oracle-tests", feature = "import"))]
 mod extract;
 mod laws;
+mod limits;
 #[cfg(feature = "oracle-tests")]
 mod linking;
 mod lookup;

@@ -4,9 +4,10 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use elfwright::jit::{self, Error, Loaded, Loader};
-use elfwright::write::Function;
+use elfwright::write::{Function, SymbolId};
 use elfwright::{Elf, Name, Object, Target, gc, link, unwind};
 
 use super::register::registered;
@@ -103,16 +104,80 @@ fn a_c_program_runs_from_memory_or_a_file_and_leaves_nothing_mapped() {
     });
 }
 
+/// An object with [`CALL`], its frame and a safepoint at offset 4.
+fn described_call() -> (Object<'static>, SymbolId) {
+    let mut object = Object::new(host());
+    let call = object.define(Function::new("call", CALL.0).global()).unwrap();
+    unwind::attach(&mut object, [(call, call_frame())]).unwrap();
+    let mut safepoints = gc::Safepoints::new();
+    safepoints.add(call, gc::Frame::new(8).safepoint(gc::Safepoint::new(4).slots([0])));
+    safepoints.attach(&mut object).unwrap();
+    (object, call)
+}
+
+#[test]
+fn a_child_loads_and_drops_even_if_the_fork_catches_other_threads_doing_so() {
+    alone(|| {
+        let ((object, call), loader) = (described_call(), Loader::new().debugger(true));
+        let is_known = |loaded: &Loaded| {
+            gc::Registry::current().unwrap().find(loaded.address(call).unwrap() as u64 + 4).is_some()
+        };
+        let (inherited, is_done) = (load(&loader, &object, |_| None).unwrap(), AtomicBool::new(false));
+        let functions = super::register::functions(1);
+        // SAFETY: The frame is true.
+        let register_frames = || drop(unsafe { jit::register_frames(&functions) }.unwrap());
+        let register_image = || drop(jit::DebuggerRegistration::new(Vec::new()));
+        let chores: [&(dyn Fn() + Sync); 3] =
+            [&register_frames, &register_image, &|| assert!(is_known(&inherited))];
+        let fork = |_| {
+            // SAFETY: The child needs nothing but the allocator and the locks under test, and then exits.
+            unsafe {
+                let (child, mut status) = (libc::fork(), -1);
+                if child == 0 {
+                    libc::alarm(60);
+                    let is_right = load(&loader, &object, |_| None).is_ok_and(|own| is_known(&own));
+                    libc::_exit((!is_right || !is_known(&inherited)).into());
+                }
+                libc::waitpid(child, &mut status, 0);
+                status
+            }
+        };
+        let failure = std::thread::scope(|scope| {
+            for chore in &chores {
+                scope.spawn(|| {
+                    while !is_done.load(Ordering::Relaxed) {
+                        chore();
+                    }
+                });
+            }
+            let failure = (0..20).map(fork).find(|&status| status != 0);
+            is_done.store(true, Ordering::Relaxed);
+            failure
+        });
+        assert_eq!(failure, None);
+    });
+}
+
+#[test]
+fn objects_that_have_no_data_share_mappings() {
+    alone(|| {
+        let object =
+            compile("cc -fPIC -O1 -fno-builtin -c -x c", "int abs(int); int f(int n) { return abs(n) + 1; }");
+        let mappings = || fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+        let before = mappings();
+        let all =
+            Vec::from_iter((0..300).map(|_| load(&Loader::new(), &object, jit::process_symbol).unwrap()));
+        assert!(mappings() < before + 30, "{before} became {}", mappings());
+        for loaded in all {
+            assert_eq!(function::<extern "C" fn(i32) -> i32>(&loaded, "f")(-41), 42);
+        }
+    });
+}
+
 #[test]
 fn dropping_withdraws_the_object_from_the_debugger_and_the_collector() {
     alone(|| {
-        let mut object = Object::new(host());
-        let call = object.define(Function::new("call", CALL.0).global()).unwrap();
-        unwind::attach(&mut object, [(call, call_frame())]).unwrap();
-        let mut safepoints = gc::Safepoints::new();
-        safepoints.add(call, gc::Frame::new(8).safepoint(gc::Safepoint::new(4).slots([0])));
-        safepoints.attach(&mut object).unwrap();
-
+        let (object, call) = described_call();
         let quiet = load(&Loader::new(), &object, |_| None).unwrap();
         assert!(registered().is_empty() && quiet.profile_path().is_none());
         let loaded = load(&Loader::new().debugger(true), &object, |_| None).unwrap();

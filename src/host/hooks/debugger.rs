@@ -3,7 +3,8 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ptr::{NonNull, null_mut};
-use std::sync::{Mutex, PoisonError};
+
+use crate::host::Lock;
 
 #[repr(C)]
 struct Entry {
@@ -63,7 +64,7 @@ core::arch::global_asm!(
     ".endif",
 );
 
-static LIST: Mutex<()> = Mutex::new(());
+static LIST: Lock<()> = Lock::new(());
 
 /// An image that debuggers know of until this is dropped.
 #[derive(Debug)]
@@ -102,7 +103,7 @@ impl DebuggerRegistration {
     }
 
     fn announce(&self, action: Action, change_list: impl FnOnce(*mut Descriptor, *mut Entry)) {
-        let _lock = LIST.lock().unwrap_or_else(PoisonError::into_inner);
+        let _lock = LIST.lock();
         let descriptor = &raw mut __jit_debug_descriptor;
         change_list(descriptor, self.entry.as_ptr());
         // SAFETY: The lock is held, and the function only returns.

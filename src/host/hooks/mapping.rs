@@ -73,13 +73,23 @@ impl Mapping {
                     (end as *mut u8).write_bytes(0, zeros as usize);
                 }
             }
-            // SAFETY: The pages are ours, and writable.
-            None => unsafe { (start as *mut u8).copy_from_nonoverlapping(contents.as_ptr(), contents.len()) },
+            None => self.copy(start, contents),
         }
         if segment.flags.contains(PF_X) {
             flush_instructions(start..end);
         }
         self.protect(whole, segment.flags)
+    }
+
+    /// Fills the pages with contents at these addresses, and makes them all executable. The kernel counts
+    /// neighbours that are so as one mapping.
+    pub(crate) fn load_as_code(&mut self, segments: &[(u64, &[u8])]) -> io::Result<()> {
+        self.protect(self.range(), PF_W)?;
+        for &(start, contents) in segments {
+            self.copy(start, contents);
+            flush_instructions(start..start + contents.len() as u64);
+        }
+        self.protect(self.range(), PF_X)
     }
 
     /// Sets the permissions of the pages that hold these addresses. They stay readable.
@@ -88,8 +98,15 @@ impl Mapping {
         // SAFETY: The pages are ours, and no reference leads into them.
         match unsafe { libc::mprotect(pages, size, protection(flags)) } {
             0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
+            _ => Err(refusal()),
         }
+    }
+
+    /// Writes to pages that have been made writable.
+    fn copy(&mut self, start: u64, contents: &[u8]) {
+        self.pages(start..start + contents.len() as u64);
+        // SAFETY: `pages` has checked that they are ours, and no reference leads into them.
+        unsafe { (start as *mut u8).copy_from_nonoverlapping(contents.as_ptr(), contents.len()) }
     }
 
     fn pages(&self, Range { start, end }: Range<u64>) -> (*mut c_void, usize) {
@@ -110,7 +127,16 @@ impl Drop for Mapping {
 }
 
 fn mapped(address: *mut c_void) -> io::Result<u64> {
-    if address == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address as u64) }
+    if address == libc::MAP_FAILED { Err(refusal()) } else { Ok(address as u64) }
+}
+
+/// Why the last call failed. The kernel has one word for two causes.
+fn refusal() -> io::Error {
+    let cause = "the process has no memory left, or as many mappings as vm.max_map_count allows";
+    match io::Error::last_os_error() {
+        error if error.kind() == io::ErrorKind::OutOfMemory => io::Error::new(error.kind(), cause),
+        error => error,
+    }
 }
 
 fn protection(flags: SegmentFlags) -> c_int {

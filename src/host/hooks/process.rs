@@ -1,34 +1,25 @@
 //! The process's identity and clock.
 
-use alloc::boxed::Box;
 use core::cell::Cell;
-use core::marker::PhantomData;
-use core::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A value behind a lock, of which a forked child gets a fresh one: its parent's may be locked for ever.
-pub(crate) struct PerProcess<T>(AtomicPtr<(u32, Mutex<T>)>, PhantomData<Mutex<T>>);
+use crate::host::Lock;
 
-impl<T: Default> PerProcess<T> {
+/// Something that a process opens for itself, behind a lock. A forked child starts without it.
+pub(crate) struct PerProcess<T>(Lock<(u32, Option<T>)>);
+
+impl<T> PerProcess<T> {
     pub(crate) const fn new() -> Self {
-        Self(AtomicPtr::new(core::ptr::null_mut()), PhantomData)
+        Self(Lock::new((0, None)))
     }
 
-    /// The process's id, and its value.
-    pub(crate) fn lock(&'static self) -> (u32, MutexGuard<'static, T>) {
-        let pid = std::process::id();
-        loop {
-            let known = self.0.load(Ordering::Acquire);
-            // SAFETY: A pointer that was stored is never freed.
-            if let Some((_, value)) = unsafe { known.as_ref() }.filter(|(owner, _)| *owner == pid) {
-                return (pid, value.lock().unwrap_or_else(PoisonError::into_inner));
-            }
-            let fresh = Box::into_raw(Box::new((pid, Mutex::default())));
-            if self.0.compare_exchange(known, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
-                // SAFETY: Another thread came first, so nothing else has seen this box.
-                drop(unsafe { Box::from_raw(fresh) });
-            }
+    /// Lends the process's id and its value.
+    pub(crate) fn with<U>(&self, act: impl FnOnce(u32, &mut Option<T>) -> U) -> U {
+        let (pid, (owner, value)) = (std::process::id(), &mut *self.0.lock());
+        if core::mem::replace(owner, pid) != pid {
+            // The child may have closed its parent's files, and have others by the same numbers.
+            core::mem::forget(value.take());
         }
+        act(pid, value)
     }
 }
 

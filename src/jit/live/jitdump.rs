@@ -18,7 +18,7 @@ use crate::target::Target;
 use crate::unwind::index_size;
 use crate::write;
 
-static WRITER: PerProcess<Option<Writer>> = PerProcess::new();
+static WRITER: PerProcess<Writer> = PerProcess::new();
 
 /// A handle to this process's `jit-<pid>.dump`, from which `perf inject --jit` learns the names, code, lines and
 /// frames of generated functions. Record with `perf record -k mono`.
@@ -107,33 +107,33 @@ impl JitDump {
 
     /// Frees the room of the function at `address`, whose code is gone. The format has no record for this.
     pub fn unload(&self, address: u64) {
-        if let (_, mut writer) = WRITER.lock()
-            && let Some(writer) = &mut *writer
-        {
-            let start = Code::new("", address, &[]).start(&writer.target);
-            writer.loaded.remove(&start);
-        }
+        WRITER.with(|_, writer| {
+            if let Some(writer) = writer {
+                writer.loaded.remove(&Code::new("", address, &[]).start(&writer.target));
+            }
+        });
     }
 }
 
 impl Drop for JitDump {
     fn drop(&mut self) {
-        if let Some(writer) = &mut *WRITER.lock().1 {
-            writer.handles = writer.handles.saturating_sub(1);
+        WRITER.with(|pid, writer| {
+            let Some(writer) = writer else { return };
+            // A handle from before a fork is not among those that the child's dump counts.
+            writer.handles = writer.handles.saturating_sub((pid == self.pid).into());
             if writer.handles == 0 {
                 // The dump reads as well without it.
                 let _ = writer.close();
             }
-        }
+        });
     }
 }
 
 fn with_writer<T>(directory: &Path, act: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-    let (pid, mut writer) = WRITER.lock();
-    match &mut *writer {
+    WRITER.with(|pid, writer| match writer {
         Some(writer) => act(writer),
         None => act(writer.insert(Writer::create(directory, pid)?)),
-    }
+    })
 }
 
 impl Writer {

@@ -17,7 +17,7 @@ use crate::field::{Encoding, Name};
 use crate::host::hooks::{self, Mapping};
 use crate::link::{self, Extent, Placed};
 use crate::read::Elf;
-use crate::spec::unwind::EH_FRAME;
+use crate::spec::unwind::{EH_FRAME, EH_FRAME_HDR};
 use crate::spec::*;
 use crate::unwind::EhFrame;
 use crate::write::{ErrorKind, Object, SymbolId};
@@ -125,19 +125,12 @@ impl Loader {
         let elf = Elf::parse(&file)?;
         let profile =
             self.profile_directory.as_deref().map(|directory| save(&file, directory)).transpose()?;
-        for segment in elf.segments()?.of_kind(PT_LOAD) {
-            let loaded = memory.load(&segment, segment.data()?, profile.as_ref().map(NamedTempFile::as_file));
-            loaded.map_err(|error| match &profile {
-                Some(profile) => Error::File(profile.path().into(), error),
-                None => Error::System(error),
-            })?;
-        }
-        for (slot, resolver) in resolvers {
-            // SAFETY: The slot is a writable word of the object, and the caller vouches for its code.
-            unsafe { hooks::bind_indirect(slot, resolver) };
-        }
-        for relro in elf.segments()?.of_kind(PT_GNU_RELRO) {
-            memory.protect(relro.vaddr..relro.vaddr + relro.memsz, PF_R)?;
+        if profile.is_none() && resolvers.is_empty() && has_no_data(&elf)? {
+            let segments = elf.segments()?.of_kind(PT_LOAD).map(|load| Ok((load.vaddr, load.data()?)));
+            memory.load_as_code(&segments.collect::<Result<Vec<_>>>()?)?;
+        } else {
+            // SAFETY: The linker gave the slots, and the caller vouches for the code.
+            unsafe { load_segments(&mut memory, &elf, profile.as_ref(), &resolvers) }?;
         }
 
         let initializers = arrays(&elf, &[SHT_PREINIT_ARRAY, SHT_INIT_ARRAY])?;
@@ -231,6 +224,44 @@ fn save(file: &[u8], directory: &Path) -> Result<NamedTempFile> {
     saved.and_then(|mut saved| saved.write_all(file).map(|()| saved)).map_err(Error::in_file(directory))
 }
 
+/// Whether there is only code, and tables about it that never change. Those can share the code's mapping: by
+/// default a process may have only 65,530.
+fn has_no_data(elf: &Elf<'_>) -> Result<bool> {
+    const TABLES: [&str; 3] = [".got", EH_FRAME, EH_FRAME_HDR];
+    let mut others = elf
+        .sections()?
+        .iter()
+        .filter(|section| section.flags & (SHF_ALLOC | SHF_EXECINSTR) == SHF_ALLOC && section.size > 0);
+    Ok(others.all(|section| section.kind == SHT_NOTE || TABLES.iter().any(|table| section.is_named(table))))
+}
+
+/// Gives each segment its own permissions, and binds indirect functions.
+///
+/// # Safety
+/// Each of `resolvers` must be a slot in a writable segment, and a function that is safe to run.
+unsafe fn load_segments(
+    memory: &mut Mapping,
+    elf: &Elf<'_>,
+    profile: Option<&NamedTempFile>,
+    resolvers: &[(u64, u64)],
+) -> Result<()> {
+    for segment in elf.segments()?.of_kind(PT_LOAD) {
+        let loaded = memory.load(&segment, segment.data()?, profile.map(NamedTempFile::as_file));
+        loaded.map_err(|error| match profile {
+            Some(profile) => Error::File(profile.path().into(), error),
+            None => Error::System(error),
+        })?;
+    }
+    for &(slot, resolver) in resolvers {
+        // SAFETY: The caller promises the same.
+        unsafe { hooks::bind_indirect(slot, resolver) };
+    }
+    for relro in elf.segments()?.of_kind(PT_GNU_RELRO) {
+        memory.protect(relro.vaddr..relro.vaddr + relro.memsz, PF_R)?;
+    }
+    Ok(())
+}
+
 /// The functions in the sections of these kinds.
 fn arrays(elf: &Elf<'_>, kinds: &[SectionKind]) -> Result<Vec<u64>> {
     let (sections, mut functions) = (elf.sections()?, Vec::new());
@@ -244,7 +275,7 @@ fn arrays(elf: &Elf<'_>, kinds: &[SectionKind]) -> Result<Vec<u64>> {
 
 fn register_safepoints(elf: &Elf<'_>) -> Result<Vec<crate::gc::Registration>> {
     let notes = elf.sections()?.of_kind(SHT_NOTE);
-    let notes = notes.filter(|section| section.name().is_ok_and(|name| name == gc::NOTE_SECTION));
+    let notes = notes.filter(|section| section.is_named(gc::NOTE_SECTION));
     notes.map(|section| Ok(crate::gc::register(section.data()?, section.addr)?)).collect()
 }
 

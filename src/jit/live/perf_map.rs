@@ -10,7 +10,7 @@ use super::{Error, Result, host_target, perf_file};
 use crate::host::hooks::PerProcess;
 use crate::jit::Code;
 
-static FILE: PerProcess<Option<File>> = PerProcess::new();
+static FILE: PerProcess<File> = PerProcess::new();
 
 /// This process's `/tmp/perf-<pid>.map`, which gives perf the names of functions and nothing more. It needs no
 /// options to `perf record` and no `perf inject`.
@@ -39,13 +39,11 @@ impl PerfMap {
         let name = if code.name.is_empty() { crate::Name::new(b"?") } else { code.name };
         // perf drops a line whose name is under three bytes long.
         let line = format!("{:x} {:x} {:3}\n", code.start(&host_target()), code.size(), name.to_string());
-        let (_, mut file) = FILE.lock();
-        let file = match &mut *file {
-            Some(file) => Ok(file),
+        let written = FILE.with(|_, file| match file {
+            Some(file) => file.write_all(line.as_bytes()),
             // Lines stand alone, so runtimes can share a map.
-            None => perf_file::share(&Self::path()).map(|opened| file.insert(opened)),
-        };
-        file.and_then(|file| file.write_all(line.as_bytes()))
-            .map_err(|error| Error::File(Self::path(), error))
+            None => file.insert(perf_file::share(&Self::path())?).write_all(line.as_bytes()),
+        });
+        written.map_err(|error| Error::File(Self::path(), error))
     }
 }

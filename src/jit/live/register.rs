@@ -3,10 +3,10 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{DebuggerRegistration, Result, host_target};
 use crate::field::Name;
+use crate::host::Lock;
 use crate::host::hooks::FrameTable;
 use crate::jit::{Code, Image};
 use crate::unwind::{Frame, FrameWriter};
@@ -59,10 +59,7 @@ pub struct FrameRegistration {
 
 /// The start and the end of the code of each live table. libgcc looks for an address in only one table, which
 /// it picks by these.
-fn spans() -> MutexGuard<'static, BTreeMap<u64, u64>> {
-    static SPANS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
-    SPANS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static SPANS: Lock<BTreeMap<u64, u64>> = Lock::new(BTreeMap::new());
 
 impl FrameRegistration {
     /// Registers a table for each stretch of functions with no gap that is over `max_gap` or holds a live table.
@@ -77,7 +74,7 @@ impl FrameRegistration {
         }
         // After an error the lock goes first, since dropping the registration takes it again.
         let mut registration = Self { tables: Vec::new() };
-        let mut spans = spans();
+        let mut spans = SPANS.lock();
         let share_table = |one: &Framed<'_>, next: &Framed<'_>| {
             let gap = one.code.end.min(next.code.start)..next.code.start;
             gap.end - gap.start <= max_gap && spans.range(gap).next().is_none()
@@ -101,7 +98,7 @@ impl FrameRegistration {
 
 impl Drop for FrameRegistration {
     fn drop(&mut self) {
-        let mut spans = spans();
+        let mut spans = SPANS.lock();
         // libgcc before version 13 walks a list from the newest table, or from the highest.
         for (start, _table) in self.tables.drain(..).rev() {
             spans.remove(&start);
