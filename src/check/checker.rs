@@ -75,12 +75,26 @@ impl<'a> Checker<'a> {
         self.sections?.get(index).ok().filter(|_| index != 0)
     }
 
+    /// The same, for loops that need no more than a few of its fields.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn header_of(&self, index: u32) -> Option<Shdr> {
+        self.sections.as_ref()?.table().get(index as usize).ok().filter(|_| index != 0)
+    }
+
+    #[inline]
     pub fn section_count(&self) -> usize {
-        self.sections.map_or(0, |sections| sections.len())
+        self.sections.as_ref().map_or(0, |sections| sections.len())
     }
 
     pub fn section_of_kind(&self, kind: SectionKind) -> Option<Section<'a>> {
-        self.each_section().find(|section| section.kind == kind)
+        self.sections_of_kind(kind).next()
+    }
+
+    pub fn sections_of_kind(&self, kind: SectionKind) -> impl Iterator<Item = Section<'a>> + use<'a> {
+        self.sections
+            .into_iter()
+            .flat_map(move |sections| sections.of_kind(kind))
+            .filter(|section| section.index() != 0)
     }
 
     pub fn section_named(&self, name: &str) -> Option<Section<'a>> {
@@ -96,9 +110,10 @@ impl<'a> Checker<'a> {
     }
 
     /// The segment that loads the `size` bytes at `address`.
-    pub fn load_of(&self, address: u64, size: u64) -> Option<Segment<'a>> {
+    #[inline]
+    pub fn load_of(&self, address: u64, size: u64) -> Option<&Segment<'a>> {
         let load = self.loads[..self.loads.partition_point(|load| load.vaddr <= address)].last()?;
-        fits(address - load.vaddr, size, load.memsz).then_some(*load)
+        fits(address - load.vaddr, size, load.memsz).then_some(load)
     }
 
     pub fn loads(&self) -> &[Segment<'a>] {
@@ -106,6 +121,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Reads a name, unless it is broken or the budget for names is spent.
+    #[inline]
     pub fn name(&mut self, read: impl FnOnce() -> Result<Name<'a>>) -> Option<Name<'a>> {
         let (budget, name) = (self.name_budget.as_mut()?, read());
         if let Err(error) = budget.spend(name.as_ref().map(|name| name.len())) {

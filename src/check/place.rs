@@ -86,6 +86,7 @@ impl<'a> At<'a, Shdr> for Section<'a> {
 }
 
 impl<'a> At<'a, Sym> for Symbol<'a> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn at<T: Value>(&self, field: Field<Sym, T>) -> Place<'a> {
         let place = Place::new(field, self.record_offset(), Some(self.index().into()));
         Place { subject: Subject::Symbol(*self), ..place }
@@ -112,6 +113,7 @@ impl<'a, R: Record> At<'a, R> for VersionRecord<'a, R> {
 
 /// `Rela`'s fields stand for those of every format. A packed relocation has none, so its start serves.
 impl<'a> At<'a, Rela> for Relocation<'a> {
+    #[cold]
     fn at<T: Value>(&self, field: Field<Rela, T>) -> Place<'a> {
         let stored = self.table().record_info().and_then(|info| info.field(field.name()));
         let within = |class| stored.map_or(0, |stored| stored.slot(class).offset() as u64);

@@ -29,6 +29,7 @@ impl<'a> Checker<'a> {
     pub(super) fn sections(&mut self) {
         let names = self.elf.sections().and_then(|sections| sections.names());
         let names_size = names.map_or(0, |names| names.bytes().len());
+        let mut seen = [false; SINGLE.len()];
         for section in self.each_section() {
             let (name, place) = (section.name, section.at(Shdr::SH_NAME));
             let is_named = names_size == 0 || (name as usize) < names_size;
@@ -44,14 +45,14 @@ impl<'a> Checker<'a> {
             self.links(&section);
             self.flags(&section);
             self.contents(&section);
-        }
-        for kind in SINGLE {
-            for extra in self.each_section().filter(|section| section.kind == kind).skip(1) {
-                self.add(Rule::Header, extra.at(Shdr::SH_TYPE), format_args!("a second {kind} section"));
+            let kind = section.kind;
+            if let Some(single) = SINGLE.iter().position(|&single| single == kind) {
+                let is_first = !core::mem::replace(&mut seen[single], true);
+                require!(self, Header, is_first, section.at(Shdr::SH_TYPE), "a second {kind} section");
             }
         }
         if self.sections_are_apart() {
-            for section in self.each_section().filter(|section| section.kind == SHT_NOTE) {
+            for section in self.sections_of_kind(SHT_NOTE) {
                 if let Some(error) = section.notes().find_map(Result::err) {
                     self.add_error(Rule::Note, &error, section.at(Shdr::SH_SIZE));
                 }
@@ -189,12 +190,19 @@ impl<'a> Checker<'a> {
         let wraps =
             flags.contains(SHF_ALLOC) && size != 0 && !fits(addr, size - 1, self.elf.class().max_address());
         require!(self, Bounds, !wraps, place, "{size} bytes at {addr:#x} run past the last address");
-        let Some(&[first, .., last] | &[first @ last]) = self.read(Rule::Bounds, section.data(), place)
+        let is_strings = kind == SHT_STRTAB || self.is_object && flags.contains(SHF_MERGE | SHF_STRINGS);
+        if self.read(Rule::Bounds, section.check_extent(), place).is_none()
+            || !is_strings
+            || flags.contains(SHF_COMPRESSED)
+        {
+            return;
+        }
+        let Some(data @ (&[first, .., last] | &[first @ last])) =
+            self.read(Rule::Bounds, section.data(), place)
         else {
             return;
         };
-        if flags.contains(SHF_COMPRESSED) || section.data().is_ok_and(|data| data.starts_with(&ZDEBUG_MAGIC))
-        {
+        if data.starts_with(&ZDEBUG_MAGIC) {
             return;
         }
         if kind == SHT_STRTAB {
@@ -206,9 +214,7 @@ impl<'a> Checker<'a> {
                 "the table does not start with a NUL"
             );
         }
-        if kind == SHT_STRTAB || self.is_object && flags.contains(SHF_MERGE | SHF_STRINGS) {
-            require!(self, Strings, last == 0, place, "the last string lacks its closing NUL");
-        }
+        require!(self, Strings, last == 0, place, "the last string lacks its closing NUL");
     }
 
     /// Whether no two things claim a byte of the file, so that reading them all is reading it once.

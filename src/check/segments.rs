@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         if self.is_hollow {
             return;
         }
-        self.read(Rule::Bounds, segment.data(), segment.at(Phdr::P_FILESZ));
+        self.read(Rule::Bounds, segment.check_extent(), segment.at(Phdr::P_FILESZ));
         if matches!(kind, PT_LOAD | PT_TLS) {
             require!(
                 self,
@@ -205,7 +205,7 @@ impl<'a> Checker<'a> {
                 "PT_TLS does not hold its {size} bytes at {addr:#x}"
             );
         }
-        let load = self.load_of(addr, size);
+        let load = self.load_of(addr, size).copied();
         // Linker scripts leave such sections out of the segments on purpose, and `.tbss` takes no room.
         if kind == SHT_NOBITS && (load.is_none() || flags.contains(SHF_TLS)) {
             return;

@@ -51,8 +51,10 @@ impl<'a> Checker<'a> {
         if let Some(section) = symbols.section() {
             self.symbol_order(&section, symbols);
         }
-        for symbol in symbols.iter().skip(1) {
-            self.symbol(&symbol, &around);
+        for symbol in symbols {
+            if symbol.index() != 0 {
+                self.symbol(&symbol, &around);
+            }
         }
         if self.is_object && around.names_size != usize::MAX {
             self.duplicates(symbols);
@@ -60,7 +62,8 @@ impl<'a> Checker<'a> {
     }
 
     fn symbol_order(&mut self, section: &Section<'a>, symbols: Symbols<'a>) {
-        let locals = symbols.iter().take_while(|symbol| symbol.binding == STB_LOCAL).count();
+        let locals =
+            symbols.table().position(Sym::ST_BIND, |binding| binding != STB_LOCAL).unwrap_or(symbols.len());
         let (info, place) = (section.info, section.at(Shdr::SH_INFO));
         require!(
             self,
@@ -69,15 +72,19 @@ impl<'a> Checker<'a> {
             place,
             "{info}, but the table starts with {locals} local symbols"
         );
-        for symbol in symbols.iter().skip(locals).filter(|symbol| symbol.binding == STB_LOCAL) {
-            self.add(
-                Rule::SymbolOrder,
+        for symbol in symbols {
+            let is_in_order = symbol.binding != STB_LOCAL || (symbol.index() as usize) < locals;
+            require!(
+                self,
+                SymbolOrder,
+                is_in_order,
                 symbol.at(Sym::ST_BIND),
-                format_args!("a local symbol follows a global one"),
+                "a local symbol follows a global one"
             );
         }
-        let is_own = |table: &Section| table.kind == SHT_SYMTAB_SHNDX && table.link == section.index();
-        if let Some(table) = self.each_section().find(is_own) {
+        if let Some(table) =
+            self.sections_of_kind(SHT_SYMTAB_SHNDX).find(|table| table.link == section.index())
+        {
             let (entries, count) =
                 (table.size / Word::size_in(self.elf.class()) as u64, symbols.len() as u64);
             let place = table.at(Shdr::SH_SIZE);
@@ -91,6 +98,7 @@ impl<'a> Checker<'a> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn symbol(&mut self, symbol: &Symbol<'a>, around: &Surroundings<'a>) {
         let (Sym { name, kind, binding, shndx, value, .. }, size) = (**symbol, around.names_size);
         require!(
@@ -150,9 +158,10 @@ impl<'a> Checker<'a> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn definition(&mut self, symbol: &Symbol<'a>, index: u32, around: &Surroundings<'a>) {
         let Sym { kind, size, value, .. } = **symbol;
-        let Some(section) = self.section(index) else {
+        let Some(section) = self.header_of(index) else {
             return self.add(
                 Rule::SymbolSection,
                 symbol.at(Sym::ST_SHNDX),
@@ -186,7 +195,7 @@ impl<'a> Checker<'a> {
         {
             return;
         }
-        let start = match around.tls {
+        let start = match &around.tls {
             _ if self.is_object => Some(symbol.address()),
             Some(tls) if is_tls => value.wrapping_add(tls.vaddr).checked_sub(section.addr),
             None if is_tls => return,
@@ -198,20 +207,20 @@ impl<'a> Checker<'a> {
         if section.kind == SHT_NOTE && self.is_linked {
             return;
         }
-        let place = symbol.at(Sym::ST_VALUE);
         require!(
             self,
             SymbolSection,
             is_inside,
-            place,
+            symbol.at(Sym::ST_VALUE),
             "its {size} bytes at {value:#x} are not all within section {index}"
         );
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn in_memory(&mut self, symbol: &Symbol<'a>, around: &Surroundings<'a>) {
         let (Sym { kind, size, value, .. }, place) = (**symbol, || symbol.at(Sym::ST_VALUE));
         if kind == STT_TLS && size != 0 {
-            let is_inside = around.tls.is_some_and(|tls| fits(value, size, tls.memsz));
+            let is_inside = around.tls.as_ref().is_some_and(|tls| fits(value, size, tls.memsz));
             require!(
                 self,
                 ThreadLocal,
@@ -228,18 +237,29 @@ impl<'a> Checker<'a> {
     fn duplicates(&mut self, symbols: Symbols<'a>) {
         let is_strong =
             |symbol: &Symbol| symbol.binding == STB_GLOBAL && !matches!(symbol.shndx, SHN_UNDEF | SHN_COMMON);
-        // Sorted by their hashes first, names that start alike are seldom compared.
-        let named = |symbol: Symbol<'a>| {
-            self.name(|| symbol.name()).map(|name| ((hash::gnu(&name), name), symbol.index()))
-        };
-        let mut definitions: Vec<_> = symbols.iter().filter(is_strong).filter_map(named).collect();
-        definitions.sort_unstable();
-        for pair in definitions.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-            if let Ok(again) = symbols.get(pair[1].1) {
-                self.add(
-                    Rule::DuplicateSymbol,
+        // Each definition's hash, above its index. Only those that share a hash have their names compared.
+        let mut keys = Vec::new();
+        for symbol in symbols {
+            if is_strong(&symbol)
+                && let Some(name) = self.name(|| symbol.name())
+            {
+                keys.push(u64::from(hash::gnu(&name)) << 32 | u64::from(symbol.index()));
+            }
+        }
+        keys.sort_unstable();
+        for alike in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|alike| alike.len() > 1) {
+            let named = |&key: &u64| Some((symbols.get(key as u32).ok()?.name().ok()?, key as u32));
+            let mut definitions: Vec<_> = alike.iter().filter_map(named).collect();
+            definitions.sort_unstable();
+            for pair in definitions.windows(2) {
+                let (first, is_unique) = (pair[0].1, pair[0].0 != pair[1].0);
+                let Ok(again) = symbols.get(pair[1].1) else { continue };
+                require!(
+                    self,
+                    DuplicateSymbol,
+                    is_unique,
                     again.at(Sym::ST_NAME),
-                    format_args!("symbol {} defines it too", pair[0].1),
+                    "symbol {first} defines it too"
                 );
             }
         }

@@ -49,7 +49,7 @@ impl<'a, R: Record> Table<'a, R> {
     /// The number of entries.
     #[inline]
     pub fn len(&self) -> usize {
-        self.encoding.class().pick(R::SIZES.map(|size| self.bytes.len() / size))
+        self.encoding.class().pick([self.bytes.len() / R::SIZES[0], self.bytes.len() / R::SIZES[1]])
     }
 
     /// Whether there are no entries.
@@ -136,6 +136,25 @@ pub struct Records<'a, R> {
     rest: &'a [u8],
     encoding: Encoding,
     record: PhantomData<fn() -> R>,
+}
+
+impl<R: Record> Records<'_, R> {
+    /// Moves on to the first entry whose `field` passes `test`, and gives how many it passed over.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn seek<T: Value>(
+        &mut self,
+        field: Field<R, T>,
+        mut test: impl FnMut(T) -> bool,
+    ) -> Option<usize> {
+        let (encoding, mut passed) = (self.encoding, 0);
+        specialize!(encoding => loop {
+            let (record, rest) = self.rest.split_at_checked(R::size_in(encoding.class()))?;
+            if test(field.load(record, encoding)) {
+                return Some(passed);
+            }
+            (self.rest, passed) = (rest, passed + 1);
+        })
+    }
 }
 
 impl<R: Record> Iterator for Records<'_, R> {

@@ -83,6 +83,6 @@ impl<'a> Words<'a> {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = u64> + Clone + use<'a> {
         let words = *self;
-        (0..).map_while(move |index| words.get(index))
+        (0..words.len() as u64).map(move |index| words.get(index).unwrap_or(0))
     }
 }

@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::hint::select_unpredictable;
+use core::ops::Range;
 
 use super::{Buckets, Elf, Section, Symbol, Symbols};
 use crate::error::{ErrorKind, Result};
@@ -92,22 +94,35 @@ impl<'a> AddressIndex<'a> {
     fn new(elf: &Elf<'a>, only: Option<u32>) -> Result<Self> {
         let symbols = Some(elf.symbols()?).filter(|symbols| !symbols.is_empty());
         let symbols = symbols.map_or_else(|| elf.dynamic_symbols(), Ok)?;
-        let mut extents = extents(elf, symbols, only)?;
+        let extents = extents(elf, symbols, only)?;
         // Of those that share a start, the outermost and best named come first.
         let ties = |extent: &Extent| (extent.is_open, Reverse(extent.end), extent.rank, extent.index);
         let sorted = Buckets::sort(&extents, |extent| extent.start, ties);
-        extents.clear();
-        let starts = unnest(&sorted, &mut extents);
+        let (starts, extents) = unnest(&sorted, extents);
         Ok(Self { symbols, buckets: Buckets::new(starts.iter().copied()), starts, extents })
     }
 
     /// The symbol that covers `address`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn find(&self, address: u64) -> Option<SymbolAt<'a>> {
         let range = self.buckets.range(address);
-        let reached = range.start + self.starts[range].partition_point(|&start| start <= address);
+        let reached = match self.starts.get(range.start..).and_then(<[u64]>::first_chunk::<16>) {
+            // A search of fixed length has no branch to mispredict, so lookups overlap.
+            Some(window) if range.end - range.start < window.len() => {
+                let halve = |reached: usize, step| {
+                    select_unpredictable(window[reached + step - 1] <= address, reached + step, reached)
+                };
+                range.start + halve(halve(halve(halve(0, 8), 4), 2), 1)
+            }
+            _ => self.search(range, address),
+        };
         let &Extent { start, end, index, .. } = self.extents.get(reached.checked_sub(1)?)?;
         (address < end).then_some(SymbolAt { start, size: end - start, index, symbols: self.symbols })
+    }
+
+    #[inline(never)]
+    fn search(&self, range: Range<usize>, address: u64) -> usize {
+        range.start + self.starts[range].partition_point(|&start| start <= address)
     }
 }
 
@@ -169,35 +184,45 @@ fn is_marker(name: &[u8]) -> bool {
 }
 
 /// Turns extents in order of start, the outermost first, into a sequence in which one holds at a time.
-/// Returns where each takes over.
-fn unnest(sorted: &[Extent], extents: &mut Vec<Extent>) -> Vec<u64> {
-    let mut starts = Vec::with_capacity(sorted.len());
+/// Returns where each takes over, and the sequence, in the memory of `extents`.
+fn unnest(sorted: &[Extent], mut extents: Vec<Extent>) -> (Vec<u64>, Vec<Extent>) {
+    let (mut starts, mut rest) = (Vec::with_capacity(sorted.len()), sorted);
     let mut enclosing: Vec<Extent> = Vec::new();
-    for position in 0..=sorted.len() {
-        let next = sorted.get(position);
+    extents.clear();
+    loop {
+        // Most neither hold another nor lie within one.
+        if enclosing.is_empty() {
+            let apart = rest.windows(2).take_while(|pair| pair[0].end <= pair[1].start).count();
+            let apart = rest.split_off(..apart).unwrap_or_default();
+            starts.extend(apart.iter().map(|extent| extent.start));
+            extents.extend_from_slice(apart);
+        }
+        if let Some(&(mut extent)) = rest.split_off_first()
+            && !enclosing
+                .last()
+                .is_some_and(|outer| extent.is_open || (outer.start, outer.end) == (extent.start, extent.end))
+        {
+            if extent.is_open {
+                let later = rest.iter().find(|later| later.start > extent.start);
+                extent.end = later.map_or(extent.end, |later| later.start.min(extent.end));
+            }
+            starts.push(extent.start);
+            extents.push(extent);
+            enclosing.push(extent);
+        }
         // The extents that end before the next one give way to those around them.
         let mut reached = 0;
-        while let Some(ended) = enclosing.pop_if(|inner| next.is_none_or(|next| inner.end <= next.start)) {
+        while let Some(ended) =
+            enclosing.pop_if(|inner| rest.first().is_none_or(|next| inner.end <= next.start))
+        {
             reached = ended.end.max(reached);
             if let Some(&outer) = enclosing.last().filter(|outer| outer.end > reached) {
                 starts.push(reached);
                 extents.push(outer);
             }
         }
-        let Some(&(mut extent)) = next else { break };
-        if enclosing
-            .last()
-            .is_some_and(|outer| extent.is_open || (outer.start, outer.end) == (extent.start, extent.end))
-        {
-            continue;
+        if rest.is_empty() {
+            return (starts, extents);
         }
-        if extent.is_open {
-            let later = sorted[position..].iter().find(|later| later.start > extent.start);
-            extent.end = later.map_or(extent.end, |later| later.start.min(extent.end));
-        }
-        starts.push(extent.start);
-        extents.push(extent);
-        enclosing.push(extent);
     }
-    starts
 }

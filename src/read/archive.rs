@@ -161,7 +161,7 @@ impl<'a> Archive<'a> {
         let first = self.entries().next().transpose();
         let index = first.and_then(|_| self.index.map(Index::parse).transpose());
         let symbols =
-            index.map(|index| index.into_iter().flat_map(|mut index| until_error(move || index.next())));
+            index.map(|mut index| until_error(move || index.as_mut().map_or(Ok(None), Index::next)));
         let symbols = NameBudget::new(self.size()).limit(flatten(symbols), |symbol| symbol.name.len());
         symbols.map(|symbol| symbol.map_err(|error| error.in_record(Ranlib::NOUN)))
     }
@@ -211,6 +211,7 @@ impl<'a> Index<'a> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Result<Option<ArchiveSymbol<'a>>> {
         if self.entries.is_empty() {
             return Ok(None);
@@ -282,12 +283,12 @@ impl<'a> Member<'a> {
         self.number(ArHdr::AR_MODE, &self.header.mode, 8)
     }
 
+    #[inline]
     fn is_table(&self) -> bool {
-        [GNU_INDEX, GNU_INDEX_64, GNU_NAMES]
-            .iter()
-            .chain(&BSD_INDEX)
-            .chain(&BSD_INDEX_64)
-            .any(|name| self.name == name)
+        let name = self.name.as_bytes();
+        matches!(name, GNU_INDEX | GNU_INDEX_64 | GNU_NAMES)
+            || BSD_INDEX.contains(&name)
+            || BSD_INDEX_64.contains(&name)
     }
 
     fn resolve_name(&mut self, long_names: &'a [u8]) -> Result<()> {

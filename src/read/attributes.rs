@@ -74,7 +74,7 @@ impl<'a> Elf<'a> {
         let segments = self.segments().into_iter().filter(move |_| lacks_sections && machine == EM_RISCV);
         let segment = segments.filter_map(|segments| segments.with_contents(PT_RISCV_ATTRIBUTES));
         let in_segment = segment.flat_map(move |segment| Walk::over(segment.cursor(), machine, false));
-        let sections = self.walk_sections(move |section| holds_attributes(section.kind, machine));
+        let sections = self.walk_sections(move |kind| holds_attributes(kind, machine));
         sections.flat_map(|section| flatten(section.map(|section| section.attributes()))).chain(in_segment)
     }
 }

@@ -13,9 +13,12 @@ pub(crate) struct Buckets {
 }
 
 impl Buckets {
-    pub fn new(addresses: impl ExactSizeIterator<Item = u64> + Clone) -> Self {
-        let (base, last) =
-            addresses.clone().fold((u64::MAX, 0), |(low, high), at| (low.min(at), high.max(at)));
+    pub fn new(sorted: impl ExactSizeIterator<Item = u64> + DoubleEndedIterator + Clone) -> Self {
+        Self::within(sorted.clone().next().unwrap_or(0), sorted.clone().next_back().unwrap_or(0), sorted)
+    }
+
+    /// Counts addresses from `base` to `last`, in any order.
+    fn within(base: u64, last: u64, addresses: impl ExactSizeIterator<Item = u64>) -> Self {
         let span = last.saturating_sub(base);
         let shift = (span / (2 * addresses.len() as u64).max(1)).checked_ilog2().map_or(0, |bits| bits + 1);
         let mut below = alloc::vec![0; (span >> shift) as usize + 2];
@@ -30,15 +33,26 @@ impl Buckets {
 
     /// A copy of `items` in order of `address` and then of `ties`. Dealt into buckets, few are left to compare.
     pub fn sort<T: Copy, K: Ord>(items: &[T], address: impl Fn(&T) -> u64, ties: impl Fn(&T) -> K) -> Vec<T> {
-        let Self { below: mut next, base, shift } = Self::new(items.iter().map(&address));
+        let addresses = items.iter().map(&address);
+        let (base, last) =
+            addresses.clone().fold((u64::MAX, 0), |(low, high), at| (low.min(at), high.max(at)));
+        let Self { below: mut next, shift, .. } = Self::within(base, last, addresses);
         let bucket = |item: &T| ((address(item) - base) >> shift) as usize;
         let mut sorted = items.to_vec();
         for item in items {
-            sorted[next[bucket(item)] as usize] = *item;
-            next[bucket(item)] += 1;
+            let place = &mut next[bucket(item)];
+            sorted[*place as usize] = *item;
+            *place += 1;
         }
-        for neighbours in sorted.chunk_by_mut(|a, b| bucket(a) == bucket(b)) {
-            neighbours
+        // Each entry of `next` is now the end of its bucket. Only those that are out of order need sorting.
+        let mut done = 0;
+        while let Some(gap) =
+            sorted[done..].windows(2).position(|pair| address(&pair[0]) >= address(&pair[1]))
+        {
+            let bucket = bucket(&sorted[done + gap]);
+            let start = bucket.checked_sub(1).map_or(0, |before| next[before] as usize);
+            done = next[bucket] as usize;
+            sorted[start..done]
                 .sort_unstable_by(|a, b| address(a).cmp(&address(b)).then_with(|| ties(a).cmp(&ties(b))));
         }
         sorted

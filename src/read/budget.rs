@@ -44,11 +44,6 @@ impl Budget {
     }
 }
 
-#[allow(non_snake_case)]
-pub(crate) fn Budget(size: u64) -> Budget {
-    Budget::tables(size)
-}
-
 /// A limit on the names that are read from a file. Each takes a search for its end.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NameBudget {
@@ -82,7 +77,9 @@ impl NameBudget {
         let mut left = Some(self);
         core::iter::from_fn(move || {
             let (budget, item) = (left.as_mut()?, items.next()?);
-            Some(budget.spend(item.as_ref().map(&length)).inspect_err(|_| left = None).and(item))
+            let Err(error) = budget.spend(item.as_ref().map(&length)) else { return Some(item) };
+            left = None;
+            Some(Err(error))
         })
     }
 }

@@ -146,6 +146,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next string, which ends in a NUL.
+    #[inline]
     pub fn name(&mut self) -> Result<Name<'a>> {
         let name = Name::until_nul(self.rest);
         self.take(name.len() as u64 + 1).map(|_| name)
@@ -176,11 +177,16 @@ where
 }
 
 /// The items of a table, or the error that kept it from being found.
+#[inline]
 pub(crate) fn flatten<T>(
     table: Result<impl IntoIterator<Item = Result<T>>>,
 ) -> impl Iterator<Item = Result<T>> {
-    let error = table.as_ref().err().copied();
-    table.into_iter().flatten().chain(error.map(Err))
+    // The adapters of `core` would make this four times as large, and copy each item as often.
+    let mut state = table.map(IntoIterator::into_iter).map_err(Some);
+    core::iter::from_fn(move || match &mut state {
+        Ok(items) => items.next(),
+        Err(error) => error.take().map(Err),
+    })
 }
 
 /// The first item that passes `test`. A broken one is an error only if none does.

@@ -1,8 +1,8 @@
 //! Section groups.
 
 use super::{Elf, Section, Symbol};
-use crate::error::Result;
-use crate::field::{Name, Words};
+use crate::error::{ErrorKind, Result};
+use crate::field::{Name, Record, Words};
 use crate::spec::*;
 
 /// Sections that a linker keeps or drops together.
@@ -18,19 +18,37 @@ pub struct Group<'a> {
 
 impl<'a> Elf<'a> {
     /// The section groups.
+    #[inline]
     pub fn groups(&self) -> impl Iterator<Item = Result<Group<'a>>> + use<'a> {
-        self.walk_sections(|section| section.kind == SHT_GROUP).map(|section| section?.group())
+        Groups(self.walk_sections(|kind| kind == SHT_GROUP))
+    }
+}
+
+/// Unlike a closure, its `next` can be inlined by force, and then only the fields that are used are made.
+struct Groups<I>(I);
+
+impl<'a, I: Iterator<Item = Result<Section<'a>>>> Iterator for Groups<I> {
+    type Item = Result<Group<'a>>;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(match self.0.next()? {
+            Ok(section) => section.group(),
+            Err(error) => Err(error),
+        })
     }
 }
 
 impl<'a> Section<'a> {
     /// Its contents as a group.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn group(&self) -> Result<Group<'a>> {
         self.expect(self.kind == SHT_GROUP, "a group")?;
-        self.records::<Word>()?;
-        let mut contents = self.cursor()?;
-        let flags = contents.u32().map_err(|cause| self.blame(Shdr::SH_SIZE, cause))?;
-        let members = Words::narrow(contents.rest, self.elf().endian());
+        let words = self.records::<Word>()?;
+        let Some((_, members)) = words.bytes().split_at_checked(Word::size_in(self.elf().class())) else {
+            return Err(self.blame(Shdr::SH_SIZE, ErrorKind::Missing("the word of flags")));
+        };
+        let (flags, members) = (words.get(0)?.value, Words::narrow(members, self.elf().endian()));
         Ok(Group { section: *self, flags: GroupFlags::from_bits_retain(flags), members })
     }
 }
@@ -53,6 +71,7 @@ impl<'a> Group<'a> {
     }
 
     /// The indices of its sections.
+    #[inline]
     pub fn members(&self) -> impl Iterator<Item = u32> + Clone + use<'a> {
         self.members.iter().map(|index| index as u32)
     }

@@ -69,10 +69,10 @@ impl<'a> Elf<'a> {
         self.interface(|symbol| symbol.is_export())
     }
 
-    fn interface(
+    fn interface<F: Fn(&Symbol) -> bool>(
         &self,
-        keep: fn(&Symbol) -> bool,
-    ) -> impl Iterator<Item = Result<VersionedSymbol<'a>>> + use<'a> {
+        keep: F,
+    ) -> impl Iterator<Item = Result<VersionedSymbol<'a>>> + use<'a, F> {
         let symbols = flatten(self.versions().and_then(|versions| {
             let symbols = if self.kind() == ET_REL { self.symbols()? } else { versions.symbols() };
             Ok(symbols.iter().filter(keep).map(move |symbol| {
@@ -124,19 +124,29 @@ impl<'a> Lookup<'a> {
     }
 
     fn search(&self, name: &[u8], accept: impl Fn(Option<Version>) -> bool) -> Result<Option<Symbol<'a>>> {
+        match &self.method {
+            Method::Gnu(table) => self.first_of(table.candidates(name), name, accept),
+            Method::Sysv(table) => self.first_of(table.candidates(name), name, accept),
+            Method::Search => {
+                self.first_of(self.versions.symbols().iter().map(|symbol| Ok(symbol.index())), name, accept)
+            }
+        }
+    }
+
+    fn first_of(
+        &self,
+        candidates: impl Iterator<Item = Result<u32>>,
+        name: &[u8],
+        accept: impl Fn(Option<Version>) -> bool,
+    ) -> Result<Option<Symbol<'a>>> {
         let symbols = self.versions.symbols();
         symbols.names()?;
-        let consider = |index: Result<u32>| {
+        for index in candidates {
             let symbol = symbols.get(index?)?;
-            Ok((symbol.is_named(name) && symbol.is_export() && accept(self.versions.of(&symbol)?))
-                .then_some(symbol))
-        };
-        let consider = |index| consider(index).transpose();
-        let found = match self.method {
-            Method::Gnu(table) => table.candidates(name).find_map(consider),
-            Method::Sysv(table) => table.candidates(name).find_map(consider),
-            Method::Search => symbols.iter().map(|symbol| Ok(symbol.index())).find_map(consider),
-        };
-        found.transpose()
+            if symbol.is_named(name) && symbol.is_export() && accept(self.versions.of(&symbol)?) {
+                return Ok(Some(symbol));
+            }
+        }
+        Ok(None)
     }
 }

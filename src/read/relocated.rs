@@ -31,7 +31,7 @@ impl<'a> Section<'a> {
     pub fn relocated(&self) -> Result<Cow<'a, [u8]>> {
         let (elf, mut contents) = (self.elf(), self.uncompressed()?);
         if elf.kind() == ET_REL {
-            for table in elf.relocation_sections(|table| table.info == self.index()) {
+            for table in elf.relocation_sections(Some(self.index())) {
                 for relocation in table? {
                     relocation?.apply(contents.to_mut(), self.addr, |section| section.addr)?;
                 }

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, flatten};
 use super::packed::{android_budget, android_count};
-use super::{Dynamic, Elf, Relocations, Section, Symbols};
+use super::{Budget, Dynamic, Elf, Relocations, Section, Symbols};
 use crate::error::{ErrorKind, Result};
 use crate::field::{Class, Record, RecordInfo};
 use crate::spec::*;
@@ -27,6 +27,7 @@ pub enum RelocationFormat {
 
 impl RelocationFormat {
     /// The format of a kind of section, if it holds relocations.
+    #[inline]
     pub fn of(kind: SectionKind) -> Option<Self> {
         Some(match kind {
             SHT_REL => Self::Rel,
@@ -41,7 +42,7 @@ impl RelocationFormat {
 }
 
 /// The tags of each dynamic table's address and size, and its format, which `DT_PLTREL` gives for the last.
-const DYNAMIC_TABLES: [(DynamicTag, Option<DynamicTag>, Option<RelocationFormat>); 8] = [
+static DYNAMIC_TABLES: [(DynamicTag, Option<DynamicTag>, Option<RelocationFormat>); 8] = [
     (DT_REL, Some(DT_RELSZ), Some(RelocationFormat::Rel)),
     (DT_RELA, Some(DT_RELASZ), Some(RelocationFormat::Rela)),
     (DT_CREL, None, Some(RelocationFormat::Crel)),
@@ -70,39 +71,34 @@ enum Origin {
 
 impl<'a> Elf<'a> {
     /// Every table of relocations: from the sections, or from the dynamic entries if there are no sections.
+    #[inline]
     pub fn relocation_tables(&self) -> impl Iterator<Item = Result<RelocationTable<'a>>> + use<'a> {
-        let sections = self.sections();
-        let lacks_sections = !sections.is_ok_and(|sections| !sections.is_empty());
-        let dynamic = lacks_sections.then(|| self.dynamic_relocation_tables());
-        dynamic.into_iter().flatten().chain(self.relocation_sections(|_| true))
+        let has_sections = self.sections().is_ok_and(|sections| !sections.is_empty());
+        let mut dynamic = (!has_sections).then(|| self.dynamic_relocation_tables());
+        core::iter::from_fn(move || dynamic.as_mut()?.next()).chain(self.relocation_sections(None))
     }
 
-    /// The tables in the sections that pass `test`, for a caller that will read them all.
-    pub(super) fn relocation_sections<F>(
+    /// The tables in sections, or those for the section at `target`, for a caller that will read them all.
+    #[inline]
+    pub(super) fn relocation_sections(
         &self,
-        test: F,
-    ) -> impl Iterator<Item = Result<RelocationTable<'a>>> + use<'a, F>
-    where
-        F: Fn(&Section) -> bool,
-    {
-        let (mut budget, file_size) = (android_budget(self.size()), self.size());
-        self.walk_sections(move |section| section.holds_relocations() && test(section)).map(move |section| {
-            let table = section?.relocations()?;
-            if matches!(table.format, RelocationFormat::AndroidRel | RelocationFormat::AndroidRela)
-                // The relocations of a table that is broken by itself report that.
-                && let Ok(count) = android_count(&mut { table.contents }, file_size)
-            {
-                budget.spend(count).map_err(|cause| table.contents.error(cause))?;
-            }
-            Ok(table)
-        })
+        target: Option<u32>,
+    ) -> impl Iterator<Item = Result<RelocationTable<'a>>> + use<'a> {
+        let sections = self.walk_sections(|kind| RelocationFormat::of(kind).is_some());
+        SectionTables {
+            sections,
+            target,
+            link: 0,
+            symbols: Symbols::none(*self),
+            packed: android_budget(self.size()),
+        }
     }
 
     /// The tables of relocations that the loader applies.
     pub fn dynamic_relocation_tables(&self) -> impl Iterator<Item = Result<RelocationTable<'a>>> + use<'a> {
         flatten(self.dynamic().map(|dynamic| {
             let symbols = dynamic.elf.dynamic_symbols().unwrap_or(Symbols::none(dynamic.elf));
-            DYNAMIC_TABLES.into_iter().filter_map(move |(tag, size_tag, format)| {
+            DYNAMIC_TABLES.iter().filter_map(move |&(tag, size_tag, format)| {
                 let found = dynamic.relocation_table(tag, size_tag, format).transpose()?;
                 Some(found.and_then(|(contents, format)| {
                     RelocationTable { contents, format, symbols, origin: Origin::Tag(tag) }.checked()
@@ -112,8 +108,51 @@ impl<'a> Elf<'a> {
     }
 }
 
+struct SectionTables<'a, I> {
+    sections: I,
+    target: Option<u32>,
+    /// The last table's `sh_link` and symbols. An object can have a table for each function, and all share them.
+    link: u32,
+    symbols: Symbols<'a>,
+    packed: Budget,
+}
+
+impl<'a, I: Iterator<Item = Result<Section<'a>>>> Iterator for SectionTables<'a, I> {
+    type Item = Result<RelocationTable<'a>>;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            match self.sections.next()? {
+                Ok(section) if self.target.is_some_and(|target| target != section.info) => {}
+                Ok(section) => return Some(self.table(section)),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }
+}
+
+impl<'a, I> SectionTables<'a, I> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn table(&mut self, section: Section<'a>) -> Result<RelocationTable<'a>> {
+        if section.link != self.link {
+            (self.link, self.symbols) = (section.link, section.relocated_symbols());
+        }
+        let table = section.relocations_against(self.symbols)?;
+        if matches!(table.format, RelocationFormat::AndroidRel | RelocationFormat::AndroidRela)
+            // The relocations of a table that is broken by itself report that.
+            && let Ok(count) = android_count(&mut { table.contents }, section.elf().size())
+            && let Err(cause) = self.packed.spend(count)
+        {
+            return Err(section.blame(Shdr::SH_SIZE, cause));
+        }
+        Ok(table)
+    }
+}
+
 impl<'a> Section<'a> {
     /// Whether it is a table of relocations, in any format.
+    #[inline]
     pub fn holds_relocations(&self) -> bool {
         RelocationFormat::of(self.kind).is_some()
     }
@@ -121,14 +160,24 @@ impl<'a> Section<'a> {
     /// Its contents as relocations. For those that apply to this section, see
     /// [`relocation_tables`](Elf::relocation_tables) and [`RelocationTable::target`].
     pub fn relocations(&self) -> Result<RelocationTable<'a>> {
-        let format = RelocationFormat::of(self.kind).ok_or_else(|| self.is_not("a relocation table"))?;
+        self.relocations_against(self.relocated_symbols())
+    }
+
+    fn relocated_symbols(self) -> Symbols<'a> {
+        self.linked_symbols().unwrap_or(Symbols::none(self.elf()))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn relocations_against(&self, symbols: Symbols<'a>) -> Result<RelocationTable<'a>> {
+        let Some(format) = RelocationFormat::of(self.kind) else {
+            return Err(self.is_not("a relocation table"));
+        };
         match format {
             RelocationFormat::Rel => drop(self.records::<Rel>()?),
             RelocationFormat::Rela => drop(self.records::<Rela>()?),
             RelocationFormat::Relr => drop(self.records::<Addr>()?),
             _ => {}
         }
-        let symbols = self.linked_symbols().unwrap_or(Symbols::none(self.elf()));
         Ok(RelocationTable {
             contents: self.cursor()?,
             format,
@@ -246,10 +295,13 @@ impl<'a> RelocationTable<'a> {
     }
 
     /// The symbols that its relocations refer to.
+    #[inline]
     pub fn symbols(&self) -> Result<Symbols<'a>> {
-        if !self.symbols.is_empty() {
-            return Ok(self.symbols);
-        }
+        if self.symbols.is_empty() { self.find_symbols() } else { Ok(self.symbols) }
+    }
+
+    #[cold]
+    fn find_symbols(self) -> Result<Symbols<'a>> {
         self.section().map_or_else(|| self.symbols.elf.dynamic_symbols(), |section| section.linked_symbols())
     }
 

@@ -1,7 +1,8 @@
 //! Sections.
 
-use super::cursor::{Cursor, flatten};
+use super::cursor::Cursor;
 use super::elf::{Layout, check_entry_size};
+use super::source::subslice;
 use super::view::views;
 use super::{Budget, Elf, Strings};
 use crate::error::{Error, ErrorKind, Result};
@@ -25,6 +26,8 @@ const FEW_SECTIONS: u16 = 128;
 pub struct Sections<'a> {
     elf: Elf<'a>,
     table: Table<'a, Shdr>,
+    /// Empty if they are broken or must be fetched, which asking for a name then finds.
+    names: Strings<'a>,
 }
 
 views! {
@@ -41,7 +44,9 @@ impl<'a> Elf<'a> {
             0 => self.first_section()?.map_or(0, |first| first.size),
             count => count.into(),
         };
-        Ok(Sections { elf: *self, table: self.headers(count, Ehdr::E_SHOFF, Ehdr::E_SHENTSIZE)? })
+        let table = self.headers(count, Ehdr::E_SHOFF, Ehdr::E_SHENTSIZE)?;
+        let nameless = Sections { elf: *self, table, names: Strings::default() };
+        Ok(Sections { names: nameless.names_at_hand().unwrap_or_default(), ..nameless })
     }
 
     /// The first section with this name.
@@ -50,17 +55,11 @@ impl<'a> Elf<'a> {
         self.sections()?.find(name)
     }
 
-    /// The sections that pass `test`, for a caller that will read all their contents.
-    pub(super) fn walk_sections<F>(&self, test: F) -> impl Iterator<Item = Result<Section<'a>>> + use<'a, F>
-    where
-        F: Fn(&Section) -> bool,
-    {
-        let mut budget = Budget::tables(self.size());
-        let afford = move |section: Section<'a>| {
-            let spent = budget.spend(section.data()?.len() as u64);
-            spent.map(|()| section).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))
-        };
-        flatten(self.sections().map(|sections| sections.iter().filter(test).map(afford)))
+    /// The sections whose kinds pass `test`, for a caller that will read all their contents.
+    #[inline]
+    pub(super) fn walk_sections<F: Fn(SectionKind) -> bool>(&self, test: F) -> Walk<'a, F> {
+        let sections = self.sections().map(|sections| sections.iter()).map_err(Some);
+        Walk { sections, budget: Budget::tables(self.size()), test }
     }
 
     /// Section 0, which holds the counts that are too large for the file header.
@@ -88,7 +87,40 @@ impl<'a> Elf<'a> {
     }
 }
 
+/// Refuses the sections that bring the sum of their sizes past that of the file.
+pub(super) struct Walk<'a, F> {
+    sections: Result<SectionIter<'a>, Option<Error>>,
+    budget: Budget,
+    test: F,
+}
+
+impl<'a, F: Fn(SectionKind) -> bool> Iterator for Walk<'a, F> {
+    type Item = Result<Section<'a>>;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self) -> Option<Self::Item> {
+        let section = match &mut self.sections {
+            Ok(sections) => sections.next_where(Shdr::SH_TYPE, &self.test)?,
+            Err(error) => return error.take().map(Err),
+        };
+        // A section that is not in the file reports that when it is read.
+        let size = if section.owner.elf.input.holds(section.offset, section.size) { section.size } else { 0 };
+        Some(match self.budget.spend(size) {
+            Ok(()) => Ok(section),
+            Err(cause) => Err(section.blame(Shdr::SH_SIZE, cause)),
+        })
+    }
+}
+
 impl<'a> Sections<'a> {
+    #[inline]
+    fn names_at_hand(&self) -> Option<Strings<'a>> {
+        let index = self.names_index();
+        let Shdr { kind, flags, offset, size, .. } = self.table.iter().nth(index as usize)?;
+        let is_sound = index != 0 && kind == SHT_STRTAB && !flags.contains(SHF_COMPRESSED);
+        subslice(self.elf.input.at_hand, offset, size).filter(|_| is_sound).map(Strings::new)
+    }
+
     /// The index of the section that holds the sections' names, or 0 if they have none.
     #[inline]
     pub fn names_index(&self) -> u32 {
@@ -102,10 +134,28 @@ impl<'a> Sections<'a> {
     /// The table of the sections' names.
     #[inline]
     pub fn names(&self) -> Result<Strings<'a>> {
+        if self.names.bytes().is_empty() { self.fetch_names() } else { Ok(self.names) }
+    }
+
+    #[cold]
+    fn fetch_names(self) -> Result<Strings<'a>> {
         match self.names_index() {
             0 => Ok(Strings::default()),
             index => self.get(index).map_err(|cause| self.elf.blame(Ehdr::E_SHSTRNDX, cause))?.strings(),
         }
+    }
+
+    #[cold]
+    fn unusual_name(self, index: u32, offset: u32) -> Result<Name<'a>> {
+        self.names()?
+            .get(offset.into())
+            .map_err(|cause| self.table.blame(index as usize, Shdr::SH_NAME, cause))
+    }
+
+    #[cold]
+    fn fetch(self, index: u32, offset: u64, size: u64) -> Result<&'a [u8]> {
+        let field = if offset > self.elf.size() { Shdr::SH_OFFSET } else { Shdr::SH_SIZE };
+        self.elf.input.get(offset, size).map_err(|cause| self.table.blame(index as usize, field, cause))
     }
 
     /// The first section with this name.
@@ -119,7 +169,8 @@ impl<'a> Sections<'a> {
     /// The sections of one kind.
     #[inline]
     pub fn of_kind(&self, kind: SectionKind) -> impl Iterator<Item = Section<'a>> + Clone + use<'a> {
-        self.iter().filter(move |section| section.kind == kind)
+        let mut sections = self.iter();
+        core::iter::from_fn(move || sections.next_where(Shdr::SH_TYPE, |own| own == kind))
     }
 }
 
@@ -131,8 +182,12 @@ impl<'a> Section<'a> {
     }
 
     /// Its name.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn name(&self) -> Result<Name<'a>> {
-        self.owner.names()?.get(self.name.into()).map_err(|cause| self.blame(Shdr::SH_NAME, cause))
+        match self.owner.names.at(self.name.into()) {
+            Some(name) => Ok(name),
+            None => self.owner.unusual_name(self.index, self.name),
+        }
     }
 
     /// Whether its name is `name`. Unlike [`name`](Self::name), this takes no longer if its own is long.
@@ -152,19 +207,28 @@ impl<'a> Section<'a> {
     }
 
     /// Its bytes as the file stores them, so still compressed if the section is.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn data(&self) -> Result<&'a [u8]> {
-        self.owner.elf.input.get(self.offset, self.file_size()).map_err(|cause| {
-            self.blame(if self.offset > self.elf().size() { Shdr::SH_OFFSET } else { Shdr::SH_SIZE }, cause)
-        })
+        match subslice(self.owner.elf.input.at_hand, self.offset, self.file_size()) {
+            Some(bytes) => Ok(bytes),
+            None => self.owner.fetch(self.index, self.offset, self.file_size()),
+        }
+    }
+
+    /// Fails as [`data`](Self::data) would for bytes that are out of bounds, but fetches none from a stream.
+    #[cfg(feature = "check")]
+    pub(crate) fn check_extent(&self) -> Result<()> {
+        if self.owner.elf.input.holds(self.offset, self.file_size()) { Ok(()) } else { self.data().map(drop) }
     }
 
     /// Its contents as an array of records, such as the [`Addr`]s of `.init_array`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn records<R: Record>(&self) -> Result<Table<'a, R>> {
         // Assemblers leave `sh_entsize` at 0 in the tables that a program writes out by hand.
-        if self.entsize != 0 {
-            let checked = check_entry_size::<R>(self.entsize, self.elf().class());
-            checked.map_err(|cause| self.blame(Shdr::SH_ENTSIZE, cause))?;
+        if self.entsize != 0
+            && let Err(cause) = check_entry_size::<R>(self.entsize, self.elf().class())
+        {
+            return Err(self.blame(Shdr::SH_ENTSIZE, cause));
         }
         self.cursor()?.table()
     }
@@ -195,7 +259,7 @@ impl<'a> Section<'a> {
     }
 
     /// Its contents, for parsing in place.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn cursor(&self) -> Result<Cursor<'a>> {
         if self.flags.contains(SHF_COMPRESSED) {
             return Err(self.blame(
@@ -207,11 +271,12 @@ impl<'a> Section<'a> {
     }
 
     /// Refuses to read the section as what it is not.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn expect(&self, fits: bool, expected: &'static str) -> Result<()> {
         if fits { Ok(()) } else { Err(self.is_not(expected)) }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn is_not(&self, expected: &'static str) -> Error {
         self.blame(Shdr::SH_TYPE, ErrorKind::WrongFormat { expected })
     }

@@ -147,6 +147,14 @@ impl<'a> Segment<'a> {
         }
     }
 
+    /// Fails as [`data`](Self::data) would for bytes that are out of bounds, but fetches none from a stream.
+    #[cfg(feature = "check")]
+    pub(crate) fn check_extent(&self) -> Result<()> {
+        let elf = self.owner.elf;
+        let is_inside = elf.layout != Layout::Mapped && elf.input.holds(self.offset, self.filesz);
+        if is_inside { Ok(()) } else { self.data().map(drop) }
+    }
+
     /// Whether `address` is among its `p_memsz` bytes.
     #[inline]
     pub fn contains(&self, address: u64) -> bool {

@@ -47,6 +47,12 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Whether [`get`](Self::get) would find the range to be within the input.
+    #[inline]
+    pub fn holds(&self, offset: u64, size: u64) -> bool {
+        offset.checked_add(size).is_some_and(|end| end <= self.size())
+    }
+
     #[cold]
     fn fetch(self, start: u64, size: u64) -> Result<&'a [u8]> {
         let limit = self.size();

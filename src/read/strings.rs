@@ -49,6 +49,8 @@ impl<'a> Strings<'a> {
     pub(super) fn has_at(self, offset: u32, name: &[u8]) -> bool {
         let start = offset as usize;
         let end = start.wrapping_add(name.len());
-        self.0.get(end) == Some(&0) && self.0.get(start..end) == Some(name) && !name.contains(&0)
+        self.0.get(end) == Some(&0)
+            && self.0.get(start..end) == Some(name)
+            && memchr::memchr(0, name).is_none()
     }
 }

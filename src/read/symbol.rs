@@ -82,6 +82,7 @@ impl<'a> Symbols<'a> {
         Self { names: nameless.names().unwrap_or_default(), ..nameless }
     }
 
+    #[inline]
     pub(super) fn none(elf: Elf<'a>) -> Self {
         Self { elf, table: Table::empty(elf.encoding()), names: Strings::default(), origin: Origin::Nothing }
     }
@@ -93,9 +94,13 @@ impl<'a> Symbols<'a> {
     }
 
     /// The table of the symbols' names.
+    #[inline]
     pub fn names(&self) -> Result<Strings<'a>> {
+        if self.names.bytes().is_empty() { self.find_names() } else { Ok(self.names) }
+    }
+
+    fn find_names(self) -> Result<Strings<'a>> {
         match self.origin {
-            _ if !self.names.bytes().is_empty() => Ok(self.names),
             Origin::Nothing => Ok(Strings::default()),
             Origin::Section(index) => self.elf.sections()?.get(index)?.linked_strings(),
             Origin::DynamicEntries(_) => self.elf.dynamic()?.strings(),

@@ -179,11 +179,16 @@ fn chain<'a, R: Record>(
 
 impl<'a> Versions<'a> {
     /// The version of a dynamic symbol, if it has one. A symbol of any other table has none.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(&self, symbol: &Symbol<'_>) -> Result<Option<Version<'a>>> {
         let slot = symbol.index() as usize;
         if self.table.is_empty() || symbol.record_offset() != self.symbols.table().offset_of(slot) {
             return Ok(None);
         }
+        self.in_slot(slot)
+    }
+
+    fn in_slot(&self, slot: usize) -> Result<Option<Version<'a>>> {
         let Versym { index, hidden } = self.table.get(slot)?;
         if index <= VER_NDX_GLOBAL {
             return Ok(None);

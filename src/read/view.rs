@@ -118,6 +118,20 @@ macro_rules! views {
             owner: $owner<'a>,
         }
 
+        impl<'a> $iter<'a> {
+            /// The next entry whose `field` passes `test`. No other field of those before it is decoded.
+            #[allow(dead_code)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub(super) fn next_where<T: $crate::field::Value>(
+                &mut self,
+                field: $crate::field::Field<$record, T>,
+                test: impl FnMut(T) -> bool,
+            ) -> Option<$view<'a>> {
+                self.index = self.index.wrapping_add(self.records.seek(field, test)? as u32);
+                self.next()
+            }
+        }
+
         impl<'a> Iterator for $iter<'a> {
             type Item = $view<'a>;
 

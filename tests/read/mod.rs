@@ -5,6 +5,8 @@ mod damage;
 mod dynamic_tags;
 mod formats;
 mod host;
+pub mod hostile;
+mod limits;
 mod survey;
 
 #[cfg(feature = "oracle-tests")]
