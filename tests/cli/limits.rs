@@ -1,79 +1,117 @@
-//! Small files that ask for much work: each ends in a refusal, within a bound on memory and output.
+//! Small files that ask for much work: each ends in a result or a refusal, in 1 GiB and ten seconds.
 
-use elfwright::field::{Encoding, Record};
-use elfwright::spec::*;
+use super::{Outcome, Shell};
+use crate::read::hostile::{self, ARCHIVES, DATA, ELF_FILES};
 
-use super::Shell;
+/// Large enough for a file's square to pass what its size allows.
+const SIZE: usize = 128 << 10;
 
-const LONG: u64 = 200_000;
-
-/// An object whose section 1 holds one long name, and whose other sections all start at `data`.
-fn file(data: &[u8], sections: &[Shdr]) -> Vec<u8> {
-    let (encoding, mut bytes) = (Encoding::Le64, vec![0; 65]);
-    bytes.resize(63 + LONG as usize, b'a');
-    bytes.push(0);
-    let (offset, size) = (bytes.len() as u64, data.len() as u64);
-    bytes.extend(data);
-    let (shoff, shnum) = (bytes.len() as u64, sections.len() as u16 + 2);
-    let names = Shdr { kind: SHT_STRTAB, offset: 64, size: LONG, ..Shdr::default() };
-    let others = sections.iter().map(|&section| Shdr { offset, size, ..section });
-    for header in [Shdr::default(), names].into_iter().chain(others) {
-        header.append_to(&mut bytes, encoding).unwrap();
-    }
-    let (kind, machine, shstrndx) = (ET_REL, EM_X86_64, SectionIndex(1));
-    let header = Ehdr { kind, machine, shoff, shnum, shentsize: 64, shstrndx, ..Ehdr::default() };
-    header.encode(&mut bytes, encoding).unwrap();
-    bytes[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
-    bytes
-}
-
-fn repeated(record: impl Record, count: usize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    record.append_to(&mut bytes, Encoding::Le64).unwrap();
-    bytes.repeat(count)
+/// Runs a command under the caps. Passing either ends it with a signal.
+#[track_caller]
+fn capped(shell: &Shell, command: &str) -> Outcome {
+    shell.attempt(&format!("ulimit -v 1048576; ulimit -t 10; elfwright {command} > /dev/null"))
 }
 
 #[track_caller]
-fn assert_refused(bytes: Vec<u8>, commands: &[&str]) {
+fn assert_refused(bytes: &[u8], commands: &[&str]) {
     let shell = Shell::new();
     shell.0.write("file", bytes);
     for command in commands {
-        let outcome = shell.attempt(&format!("ulimit -v 1000000; elfwright {command} > /dev/null"));
+        let outcome = capped(&shell, command);
         assert!(outcome.status == 1 && outcome.errors.contains("over the limit"), "{command}: {outcome:?}");
     }
 }
 
+/// The files are small, so that a debug build is quick. `ELFWRIGHT_HOSTILE_SIZE` gives their size in bytes.
 #[test]
-fn symbols_that_share_a_long_name() {
-    let symbols = repeated(Sym { name: 1, ..Sym::default() }, 10_000);
-    let table = Shdr { kind: SHT_SYMTAB, link: 1, ..Shdr::default() };
-    assert_refused(file(&symbols, &[table]), &["dump file", "dump --json file", "diff file hello.o"]);
+fn every_subcommand_ends_on_every_file() {
+    let size = std::env::var("ELFWRIGHT_HOSTILE_SIZE").map_or(2 << 10, |size| size.parse().unwrap());
+    let (shell, explain) = (Shell::new(), format!("explain file {}", DATA + size as u64 / 4));
+    let commands = [
+        "dump file",
+        "dump --json -C file",
+        "dump --archive -x .debug_info -p .debug_info file",
+        "check --json file",
+        &explain,
+        "diff file file",
+        "diff hello.o file",
+        "map file --svg -",
+        "link --shared file -o out",
+        "edit file -o out --strip-all",
+        "edit file -o out --decompress-debug-sections",
+        "gc file",
+    ];
+    for (name, make) in ELF_FILES.iter().chain(ARCHIVES) {
+        shell.0.write("file", make(size));
+        for command in commands {
+            let Outcome { status, errors, .. } = capped(&shell, command);
+            assert!(
+                status <= 1 && !errors.contains("out of memory"),
+                "{command} of {name}: {status}, {errors}"
+            );
+        }
+    }
 }
 
 #[test]
-fn relocation_tables_that_share_a_long_name() {
-    let table = Shdr { kind: SHT_RELA, name: 1, ..Shdr::default() };
-    assert_refused(file(&[], &[table; 2000]), &["dump -r file"]);
+fn records_that_share_a_long_name() {
+    let commands = ["dump -s file", "dump -s --json file", "diff -s file hello.o", "diff -s hello.o file"];
+    assert_refused(&hostile::symbols_with_one_name(SIZE), &commands);
+    assert_refused(&hostile::symbols_with_an_unended_name(SIZE), &commands[..1]);
+    assert_refused(&hostile::symbols_in_one_section(SIZE), &commands[1..2]);
+    assert_refused(&hostile::sections_with_one_name(SIZE), &["dump -S file"]);
+    assert_refused(&hostile::relocation_tables_with_one_name(SIZE), &["dump -r file"]);
 }
 
 #[test]
-fn a_list_of_long_names_in_one_cell() {
-    let needed = repeated(Dyn { tag: DT_NEEDED, value: 1 }, 10_000);
-    let table = Shdr { kind: SHT_DYNAMIC, link: 1, ..Shdr::default() };
-    assert_refused(file(&needed, &[table]), &["dump --summary file", "diff --summary hello file"]);
+fn lists_in_one_cell() {
+    assert_refused(
+        &hostile::libraries_with_one_name(SIZE),
+        &["dump --summary file", "diff --summary hello file"],
+    );
+    assert_refused(&hostile::versions_with_one_name(SIZE), &["dump --versions file"]);
+    assert_refused(&hostile::sections_in_every_segment(SIZE), &["dump -l file"]);
+}
+
+#[test]
+fn sections_that_need_no_search_are_shown_whole() {
+    let shell = Shell::new();
+    shell.0.write("names", hostile::sections_with_an_unended_name(16 * SIZE));
+    shell.0.write("locals", hostile::thread_locals_in_no_segment(16 * SIZE));
+    for command in ["map names", "dump -l locals"] {
+        assert_eq!(capped(&shell, command).status, 0, "{command}");
+    }
 }
 
 #[test]
 fn thousands_of_arrays_over_the_same_bytes() {
-    let bytes = file(&[0; 100_000], &[Shdr { kind: SHT_HASH, name: 1, ..Shdr::default() }; 2000]);
-    assert_refused(bytes, &[&format!("explain file {}", LONG + 100)]);
+    assert_refused(&hostile::hash_tables_over_the_same_bytes(SIZE), &[&format!("explain file {}", SIZE / 2)]);
+}
+
+#[test]
+fn sections_that_expand_enormously() {
+    let commands = [
+        "dump -x .debug_info file",
+        "link --shared file -o out",
+        "edit file -o out --decompress-debug-sections",
+    ];
+    assert_refused(&hostile::zstd_section(8 * SIZE), &commands);
+    // The members share one limit.
+    assert_refused(&hostile::members_that_expand(SIZE), &["dump -p .debug_info file"]);
+}
+
+#[test]
+fn members_that_share_a_name_or_a_file() {
+    assert_refused(&hostile::members_with_one_name(2 * SIZE), &["diff file file"]);
+    let thin = format!("!<thin>\n{}", format!("{:48}{:<10}`\n", "hello.o/", 0).repeat(5));
+    assert_refused(thin.as_bytes(), &["dump file", "check file", "diff file file"]);
 }
 
 #[test]
 fn an_archive_member_with_an_endless_name() {
     let header = |name: &str, size: usize| format!("{name:48}{size:<10}`\n");
     let archive = format!("!<arch>\n{}{}/\n{}", header("//", 5002), "a".repeat(5000), header("/0", 0));
-    assert_refused(archive.into_bytes(), &["dump file", "check file"]);
+    assert_refused(&archive.into_bytes(), &["dump file", "check file"]);
 }
 
 #[test]

@@ -37,15 +37,17 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<()> {
         let name = out.paint(NAME, rule);
         writeln!(out, "{name:19} {}", rule.demand());
     }
-    files::visit(&args.files, out, |out, origin, item| match item {
+    files::visit(&args.files, false, out, |out, origin, item, budget| match item {
         Item::Unreadable(error) => origin.report(out, error),
         Item::Archive(archive) => check_index(&archive).unwrap_or_else(|error| origin.report(out, error)),
         Item::Elf(elf) => {
             let findings = args.target.map_or_else(|| check(&elf), |target| check_for(&elf, &target));
+            let start = out.position();
             for finding in findings.iter().filter(|finding| !args.allow.contains(&finding.rule)) {
                 out.fail();
                 if args.json { print_json(out, origin, finding) } else { print(out, origin, finding) }
             }
+            budget.spend(out.position().wrapping_sub(start));
         }
     });
     Ok(())

@@ -10,9 +10,10 @@ use elfwright::spec::archive::ArHdr;
 use elfwright::spec::*;
 use elfwright::{Elf, Error, ErrorKind, Name};
 
+use crate::budget::{Budget, ROW};
 use crate::input::{InFile, Input};
 use crate::output::{CONSTANT, FAINT, HEADING, NAME, Output};
-use crate::tables::{self, Budget, Row, Table, Topics, Uses, Value};
+use crate::tables::{self, File, Row, Table, Topics, Uses, Value};
 use crate::{files, number};
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
         false => files::parse(&input).and_then(|elf| {
             let offset = if args.address { elf.address_to_offset(args.offset)? } else { Some(args.offset) };
             let offset = offset.ok_or(Error::new(ErrorKind::Unmapped { address: args.offset }))?;
-            page.byte(&input, offset).map(|()| page.elf(&elf, offset))
+            page.byte(&input, offset).map(|()| page.elf(elf, offset))
         }),
     };
     explained.in_file(&args.file)
@@ -89,7 +90,7 @@ impl Page<'_> {
                     format_args!("{name} + {within:#x}; the offsets below count from its start"),
                 );
                 match member.elf() {
-                    Ok(elf) => self.elf(&elf, within),
+                    Ok(elf) => self.elf(elf, within),
                     Err(Error { kind: ErrorKind::WrongFormat { .. }, .. }) => {}
                     Err(error) => return Err(error.into()),
                 }
@@ -100,10 +101,17 @@ impl Page<'_> {
         Ok(())
     }
 
-    fn elf<'a>(&mut self, elf: &'a Elf<'a>, offset: u64) {
-        let (mut is_known, budget) = (false, Budget::new(elf.size()));
-        for table in Topics::ALL.tables(elf).iter().chain(&tables::plain_records(elf, offset)) {
-            table.each(&budget, |row| is_known |= row.is_ok_and(|row| self.record(table, row, offset)));
+    fn elf(&mut self, elf: Elf<'_>, offset: u64) {
+        let (mut is_known, budget) = (false, Budget::new(elf.size() as usize, self.demangle));
+        let mut file = File::new(elf, &budget);
+        file.focus = Some(offset);
+        let elf = &file;
+        for table in Topics::ALL.tables(elf).chain(tables::plain_records(elf, offset)) {
+            table.each(&budget, |row| {
+                let start = self.out.position();
+                is_known |= row.is_ok_and(|row| self.record(&table, row, offset));
+                budget.spend(self.out.position().wrapping_sub(start));
+            });
         }
         let holds = |section: &Section| {
             offset.checked_sub(section.offset).is_some_and(|within| within < section.file_size())
@@ -122,7 +130,7 @@ impl Page<'_> {
             is_known |= elf.sections().is_ok_and(|sections| sections.is_empty());
         }
         if !is_known {
-            self.contents(elf, section, offset, &budget);
+            self.contents(elf, section, offset);
         }
         if !is_known && section.is_none() {
             self.line("part of", "no header or section: padding, or data that was appended");
@@ -188,7 +196,7 @@ impl Page<'_> {
     }
 
     /// What is known of a byte that is in no record: the string, note, symbol or relocation that it is in.
-    fn contents<'a>(&mut self, elf: &Elf<'a>, section: Option<Section<'a>>, offset: u64, budget: &Budget) {
+    fn contents<'a>(&mut self, elf: &File<'a>, section: Option<Section<'a>>, offset: u64) {
         let end = |note: &Note| note.desc_offset().saturating_add(note.desc.len() as u64);
         if let Some(note) =
             elf.notes().flatten().find(|note| (note.record_offset()..end(note)).contains(&offset))
@@ -218,11 +226,13 @@ impl Page<'_> {
         }
         let place = if elf.kind() == ET_REL { within } else { section.addr.wrapping_add(within) };
         let covers = |symbol: &Symbol| {
-            symbol.section_index() == Ok(Some(section.index()))
-                && place.wrapping_sub(symbol.address()) < symbol.size
+            place.wrapping_sub(symbol.address()) < symbol.size
+                && symbol.section_index() == Ok(Some(section.index()))
         };
-        if let Some(symbol) =
-            [elf.symbols(), elf.dynamic_symbols()].into_iter().flatten().flatten().find(covers)
+        if let Some(symbol) = [elf.symbols(), elf.dynamic_symbols()]
+            .into_iter()
+            .flatten()
+            .find_map(|symbols| symbols.iter().find(covers))
         {
             let name = Value::Symbol(symbol.name().unwrap_or_default(), None);
             let name = self.out.paint(NAME, name.display(self.demangle));
@@ -235,7 +245,10 @@ impl Page<'_> {
         for relocation in elf.relocation_tables().flatten().filter(applies).flatten().flatten() {
             let size = relocation.kind.howto().map_or(1, |howto| howto.size(elf.class()));
             if place.wrapping_sub(relocation.offset) < size as u64 {
-                let symbol = relocation.symbol().ok().flatten().and_then(|symbol| symbol.label().ok());
+                let symbol = relocation.symbol().ok().flatten().map(|symbol| elf.label(&symbol));
+                let symbol =
+                    symbol.and_then(|name| name.inspect_err(|error| elf.budget.pay_for_error(error)).ok());
+                symbol.inspect(|name| elf.budget.pay_for_symbol(name));
                 let target = Value::List(
                     [symbol.map(|name| Value::Symbol(name, None)), relocation.addend.map(Value::Addend)]
                         .into_iter()
@@ -247,7 +260,7 @@ impl Page<'_> {
                     self.out.paint(CONSTANT, relocation.kind),
                     target.display(self.demangle)
                 );
-                if budget.afford(tables::ROW + text.len()).is_err() {
+                if elf.budget.afford(ROW + text.len()).is_err() {
                     break;
                 }
                 self.line("place of", text);

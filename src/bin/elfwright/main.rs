@@ -1,12 +1,15 @@
 //! The `elfwright` command: a module per subcommand, on the library's public API only.
 
 // What the subcommands share.
+mod append;
+mod budget;
 mod files;
 mod input;
 mod json;
 mod number;
 mod output;
 mod progress;
+mod section_names;
 mod tables;
 
 mod check;

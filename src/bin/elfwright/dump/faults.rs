@@ -2,11 +2,13 @@
 
 use elfwright::Error;
 
+use crate::budget::SPENT;
 use crate::files::Origin;
 use crate::output::Output;
 use crate::tables::{Row, Table, Uses};
 
-/// A broken string table breaks every name, so only this many faults are listed for each kind of table.
+/// A broken string table breaks every name, so only this many faults are listed for each kind of table,
+/// and the end of the budget.
 const PER_KIND: usize = 5;
 
 #[derive(Default)]
@@ -24,10 +26,16 @@ struct Broken {
 impl Faults {
     #[cold]
     pub fn add(&mut self, table: &Table<'_>, error: Error) {
-        match self.tables.iter_mut().find(|broken| broken.key == table.key) {
-            None => self.tables.push(Broken { key: table.key, errors: vec![error], has_more: false }),
+        self.add_under(table.key, error);
+    }
+
+    pub fn add_under(&mut self, key: &'static str, error: Error) {
+        match self.tables.iter_mut().find(|broken| broken.key == key) {
+            None => self.tables.push(Broken { key, errors: vec![error], has_more: false }),
             Some(broken) if broken.errors.contains(&error) => {}
-            Some(broken) if broken.errors.len() < PER_KIND => broken.errors.push(error),
+            Some(broken) if broken.errors.len() < PER_KIND || error.kind == SPENT => {
+                broken.errors.push(error)
+            }
             Some(broken) => broken.has_more = true,
         }
     }

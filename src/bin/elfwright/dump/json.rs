@@ -1,44 +1,55 @@
 //! Tables as JSON: raw numbers under the specification's names, and symbolic names beside them.
 
+use std::iter;
+
+use elfwright::Name;
 use serde_json::Value as Json;
 
 use super::Faults;
+use crate::budget::Budget;
 use crate::files::Origin;
-use crate::json::{self, Object};
+use crate::json::{self, List, Object};
 use crate::output::Output;
-use crate::tables::{Budget, Demangled, Layout, Row, Table, Uses, Value};
+use crate::tables::{Demangled, Layout, Row, Table, Uses, Value};
 
 pub fn print(
     out: &mut Output,
     origin: Origin<'_>,
-    tables: &[Table<'_>],
+    tables: &mut dyn Iterator<Item = Table<'_>>,
     budget: &Budget,
     demangle: bool,
     faults: &mut Faults,
 ) {
     json::line(out, |line| {
         origin.put_in(line);
-        for alike in tables.chunk_by(|a, b| a.key == b.key) {
-            let first = &alike[0];
+        let mut tables = tables.peekable();
+        while let Some(first) = tables.next() {
             if first.layout == Layout::Single {
                 let mut is_absent = true;
                 first.each(budget, |row| match row {
                     Ok(row) => {
                         is_absent = false;
-                        line.object(first.key, |object| put_row(object, first, row, demangle, faults));
+                        line.object(first.key, |object| {
+                            put_row(object, &first, row, budget, demangle, faults)
+                        });
                     }
-                    Err(error) => faults.add(first, error),
+                    Err(error) => faults.add(&first, error),
                 });
                 if is_absent {
                     line.put(first.key, Json::Null);
                 }
                 continue;
             }
-            line.list(first.key, |list| {
-                for table in alike {
+            let key = first.key;
+            line.list(key, |list| {
+                for table in
+                    iter::once(first).chain(iter::from_fn(|| tables.next_if(|table| table.key == key)))
+                {
                     table.each(budget, |row| match row {
-                        Ok(row) => list.object(|object| put_row(object, table, row, demangle, faults)),
-                        Err(error) => faults.add(table, error),
+                        Ok(row) => {
+                            list.object(|object| put_row(object, &table, row, budget, demangle, faults))
+                        }
+                        Err(error) => faults.add(&table, error),
                     });
                 }
             });
@@ -51,6 +62,7 @@ fn put_row<'a>(
     object: &mut Object<'_>,
     table: &Table<'a>,
     row: &Row<'_, 'a>,
+    budget: &Budget,
     demangle: bool,
     faults: &mut Faults,
 ) {
@@ -63,7 +75,7 @@ fn put_row<'a>(
         });
         put(object, column.key, &value, demangle);
     }
-    row.budget.spend(object.position().wrapping_sub(start));
+    budget.spend(object.position().wrapping_sub(start));
 }
 
 fn put(object: &mut Object<'_>, key: &str, value: &Value<'_>, demangle: bool) {
@@ -74,34 +86,30 @@ fn put(object: &mut Object<'_>, key: &str, value: &Value<'_>, demangle: bool) {
             None => object.name(key, *name),
         },
         Value::Bytes(bytes) => object.hex(key, bytes),
-        Value::Section(index, _) => {
-            object.put(key, *index).name(&[key, "_name"].concat(), value.section_name())
+        Value::Section(index, name) => object.put(key, *index).name_of(key, *name),
+        Value::Named(raw, vocabulary, machine) => match vocabulary.symbolic(*raw, machine.0) {
+            flags if flags.is_flags() => {
+                let names = |list: &mut List<'_>| flags.flags().for_each(|flag| list.name(name(flag.name)));
+                return object.put(key, *raw).list(&[key, "_name"].concat(), names);
+            }
+            constant => object.put(key, *raw).name_of(key, constant.name().map(name)),
+        },
+        Value::Labelled(raw, label) => object.put(key, *raw).name_of(key, label.map(name)),
+        Value::Relocation(kind) => object.put(key, value.raw()).name_of(key, kind.name().map(name)),
+        Value::Signed(number) | Value::Addend(number) => object.put(key, *number),
+        Value::Text(text) => object.text(key, text),
+        Value::Registers(registers) => object.put(key, Json::from_iter(registers.iter().copied())),
+        Value::List(items) => {
+            return object.list(key, |list| {
+                for item in items {
+                    if let Value::Name(name) = item { list.name(*name) } else { list.put(item.raw()) }
+                }
+            });
         }
-        Value::Named(..) | Value::Labelled(..) | Value::Relocation(_) => {
-            object.put(key, value.raw()).put(&[key, "_name"].concat(), symbolic(value))
-        }
-        _ => object.put(key, plain(value)),
+        Value::Nothing | Value::Decimal(_) | Value::Hex(_) => object.put(key, value.raw()),
     };
 }
 
-/// A constant's name, or a list of flags' names.
-fn symbolic(value: &Value<'_>) -> Json {
-    match (value, value.symbolic()) {
-        (_, Some(flags)) if flags.is_flags() => flags.flags().map(|flag| flag.name).collect(),
-        (_, Some(constant)) => constant.name().into(),
-        (Value::Labelled(_, name), _) => (*name).into(),
-        (Value::Relocation(kind), _) => kind.name().into(),
-        _ => Json::Null,
-    }
-}
-
-fn plain(value: &Value<'_>) -> Json {
-    match value {
-        Value::Signed(number) | Value::Addend(number) => (*number).into(),
-        Value::Text(text) => text.as_str().into(),
-        Value::Name(name) => String::from_utf8_lossy(name).into(),
-        Value::List(items) => items.iter().map(plain).collect(),
-        Value::Registers(registers) => registers.iter().copied().collect(),
-        _ => value.raw().into(),
-    }
+fn name(constant: &str) -> Name<'_> {
+    Name::new(constant.as_bytes())
 }

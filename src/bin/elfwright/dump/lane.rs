@@ -6,7 +6,8 @@ use clap::builder::styling::Style;
 use elfwright::Error;
 use elfwright::field::{FieldInfo, Notation};
 
-use super::append::{self, Ink, digits, is_plain, width_of};
+use crate::append::{self, Ink, digits, is_plain, width_of};
+use crate::budget::Budget;
 use crate::output::{CONSTANT, NAME, Output};
 use crate::tables::{Column, Row, Uses, Value};
 
@@ -20,6 +21,7 @@ const IMPLIED_PREFIXES: [&str; 13] =
 
 /// How many constants or sections a lane keeps the text of.
 const REMEMBERED: usize = 24;
+const LONGEST_REMEMBERED: usize = 4096;
 
 pub struct Lane<'t> {
     column: &'t Column,
@@ -65,7 +67,7 @@ impl<'t> Lane<'t> {
     }
 
     #[inline]
-    pub fn measure(&mut self, row: &Row<'_, '_>) {
+    pub fn measure(&mut self, row: &Row<'_, '_>, budget: &Budget) {
         let key = self.stored_key(row);
         if key.is_some_and(|key| self.recall(key)) {
             return;
@@ -81,7 +83,7 @@ impl<'t> Lane<'t> {
             Value::Decimal(number) => self.width = self.width.max(digits(number)),
             _ => {
                 self.bring_forward(value, key);
-                row.budget.spend(self.recent[0].1.width);
+                budget.spend(self.recent[0].1.width);
                 self.width = self.width.max(self.recent[0].1.width.min(WIDEST_COLUMN));
             }
         }
@@ -97,7 +99,7 @@ impl<'t> Lane<'t> {
     }
 
     fn fit_hex(&mut self, number: u64) {
-        self.hex_digits = self.hex_digits.max((number | 1).ilog2() as usize / 4 + 1);
+        self.hex_digits = self.hex_digits.max(append::hex_digits(number));
     }
 
     /// Fixes the width, and gives whether there is anything to show.
@@ -238,6 +240,7 @@ impl<'t> Lane<'t> {
             NAME => self.name.around(&mut cell.text, |text| text.extend(plain)),
             _ => cell.text = plain,
         }
+        let key = key.filter(|_| cell.text.len() <= LONGEST_REMEMBERED);
         match self.recent.first_mut() {
             Some(spent @ (None, _)) => *spent = (key, cell),
             _ => self.recent.insert(0, (key, cell)),
@@ -257,10 +260,7 @@ fn write_short(text: &mut Vec<u8>, value: &Value<'_>, demangle: bool) -> std::io
             };
             write!(text, "{}", full.split('|').map(short).collect::<Vec<_>>().join(" "))
         }
-        (Value::Section(index, _), _) => match value.section_name() {
-            Some(name) => write!(text, "{index} {name}"),
-            None => write!(text, "{index}"),
-        },
+        (Value::Section(index, Some(name)), _) => write!(text, "{index} {name}"),
         _ => write!(text, "{}", value.display(demangle)),
     }
 }

@@ -1,6 +1,5 @@
 //! `elfwright dump`: a file's tables, as text or JSON.
 
-mod append;
 mod faults;
 mod json;
 mod lane;
@@ -15,13 +14,16 @@ use elfwright::read::Section;
 use elfwright::{Elf, Name};
 
 pub use self::faults::Faults;
+use crate::budget::Budget;
 use crate::files::{self, Item, Origin};
 use crate::output::{HEADING, Output};
-use crate::tables::{self, Budget, Table, Topics};
+use crate::tables::{self, File, Table, Topics};
 
-/// The sections of one name are shown up to this size, or to so many times their file's if that is more.
+/// One input's sections are shown up to this size, and so many times its own.
 const CONTENTS_FLOOR: u64 = 16 << 20;
 const CONTENTS_PER_FILE_BYTE: u64 = 16;
+/// What it may cost to show a byte that was compressed.
+const COST_OF_CONTENTS: u64 = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,26 +53,23 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     let wants_contents = !args.hex.is_empty() || !args.strings.is_empty();
     let wants_all = args.topics.is_empty() && !wants_contents && !args.archive;
     let topics = if wants_all { Topics::ALL } else { args.topics };
-    let mut printer =
-        Printer { args: &args, shows_empty: !wants_all, is_first: true, budget: Budget::new(0) };
-    files::visit(&args.files, out, |out, origin, item| {
-        let size = match &item {
-            Item::Archive(archive) => archive.size(),
-            Item::Elf(elf) => elf.size(),
-            Item::Unreadable(_) => 0,
-        };
-        printer.budget =
-            if origin.member.is_some() { printer.budget.and_file(size) } else { Budget::new(size) };
+    let mut printer = Printer { args: &args, shows_empty: !wants_all, is_first: true, room: 0 };
+    files::visit(&args.files, args.demangle, out, |out, origin, item, budget| {
+        if origin.member.is_none() {
+            printer.room = CONTENTS_FLOOR;
+        }
         match item {
             Item::Archive(archive) if args.archive || wants_all && !args.json => {
                 let tables = [tables::archive_members(archive), tables::archive_index(archive)];
-                printer.print(out, origin, &tables, Faults::default());
+                printer.print(out, origin, &mut tables.into_iter(), budget, Faults::default());
             }
-            Item::Elf(elf) if !topics.is_empty() || wants_contents => printer.elf(out, origin, &elf, topics),
+            Item::Elf(elf) if !topics.is_empty() || wants_contents => {
+                printer.elf(out, origin, &File::new(elf, budget), topics)
+            }
             Item::Unreadable(error) if args.json => {
                 let mut faults = Faults::default();
                 faults.add_message(format!("{error:#}"));
-                printer.print(out, origin, &[], faults);
+                printer.print(out, origin, &mut std::iter::empty(), budget, faults);
             }
             Item::Unreadable(error) => origin.report(out, error),
             Item::Elf(_) if origin.member.is_none() => {
@@ -87,33 +86,48 @@ struct Printer<'c> {
     /// Whether to say that a table is empty, since it was asked for.
     shows_empty: bool,
     is_first: bool,
-    budget: Budget,
+    /// The bytes that `--hex` and `--strings` may still show.
+    room: u64,
 }
 
 impl Printer<'_> {
-    fn elf(&mut self, out: &mut Output, origin: Origin<'_>, elf: &Elf<'_>, topics: Topics) {
+    fn elf(&mut self, out: &mut Output, origin: Origin<'_>, elf: &File<'_>, topics: Topics) {
         let mut faults = Faults::default();
+        self.room = self.room.saturating_add(elf.size().saturating_mul(CONTENTS_PER_FILE_BYTE));
         let mut load = |names: &[OsString]| -> Vec<_> {
             let mut loaded = Vec::new();
             for name in names {
-                let outcome = contents(elf, Name::new(name.as_encoded_bytes()), &mut loaded);
+                let outcome = contents(elf, Name::new(name.as_encoded_bytes()), &mut self.room, &mut loaded);
                 outcome.unwrap_or_else(|error| faults.add_message(error.to_string()));
             }
             loaded
         };
         let (hex, strings) = (load(&self.args.hex), load(&self.args.strings));
-        for (_, _, bytes) in hex.iter().chain(&strings) {
-            self.budget = self.budget.and_file(bytes.len() as u64);
-        }
-        let mut tables = topics.tables(elf);
-        tables.extend(hex.iter().map(|(section, name, bytes)| tables::hex_dump(*name, section.addr, bytes)));
-        tables.extend(strings.iter().map(|(_, name, bytes)| tables::string_dump(*name, bytes)));
-        self.print(out, origin, &tables, faults);
+        // A section's share comes when its turn does, so that no other table can spend it.
+        let add_share = |(.., bytes): &&Contents<'_>| {
+            if let Cow::Owned(bytes) = bytes {
+                elf.budget.add((bytes.len() as u64).saturating_mul(COST_OF_CONTENTS));
+            }
+        };
+        let hex = hex
+            .iter()
+            .inspect(add_share)
+            .map(|(section, name, bytes)| tables::hex_dump(*name, section.addr, bytes));
+        let strings =
+            strings.iter().inspect(add_share).map(|(_, name, bytes)| tables::string_dump(*name, bytes));
+        self.print(out, origin, &mut topics.tables(elf).chain(hex).chain(strings), elf.budget, faults);
     }
 
-    fn print(&mut self, out: &mut Output, origin: Origin<'_>, tables: &[Table<'_>], mut faults: Faults) {
+    fn print(
+        &mut self,
+        out: &mut Output,
+        origin: Origin<'_>,
+        tables: &mut dyn Iterator<Item = Table<'_>>,
+        budget: &Budget,
+        mut faults: Faults,
+    ) {
         if self.args.json {
-            json::print(out, origin, tables, &self.budget, self.args.demangle, &mut faults);
+            json::print(out, origin, tables, budget, self.args.demangle, &mut faults);
         } else {
             if self.args.files.len() > 1 || origin.member.is_some() {
                 let (gap, origin) =
@@ -121,14 +135,17 @@ impl Printer<'_> {
                 writeln!(out, "{gap}{origin}:");
                 self.is_first = false;
             }
-            let mut is_blank = true;
+            // The tables' titles, for as long as none has had rows.
+            let mut blank = self.shows_empty.then(Vec::new);
             for table in tables {
-                let has_rows =
-                    text::print(out, table, &self.budget, self.args.demangle, !self.is_first, &mut faults);
-                (self.is_first, is_blank) = (self.is_first && !has_rows, is_blank && !has_rows);
+                if text::print(out, &table, budget, self.args.demangle, !self.is_first, &mut faults) {
+                    (self.is_first, blank) = (false, None);
+                } else if let Some(titles) = &mut blank {
+                    titles.push(table.title);
+                }
             }
-            if is_blank && self.shows_empty && faults.is_empty() {
-                tables.iter().for_each(|table| writeln!(out, "{}: none", table.title));
+            for title in blank.into_iter().flatten().filter(|_| faults.is_empty()) {
+                writeln!(out, "{title}: none");
             }
         }
         faults.report(out, origin);
@@ -138,15 +155,16 @@ impl Printer<'_> {
 type Contents<'a> = (Section<'a>, Name<'a>, Cow<'a, [u8]>);
 
 /// Loads every section with this name: an object with COMDAT groups has many called `.group`.
-fn contents<'a>(elf: &Elf<'a>, name: Name<'_>, loaded: &mut Vec<Contents<'a>>) -> Result<()> {
+fn contents<'a>(elf: &Elf<'a>, name: Name<'_>, room: &mut u64, loaded: &mut Vec<Contents<'a>>) -> Result<()> {
     let sections = elf.sections()?;
     ensure!(sections.find(name)?.is_some(), "there is no section {name}");
-    let mut room = elf.size().saturating_mul(CONTENTS_PER_FILE_BYTE).max(CONTENTS_FLOOR);
-    for section in sections.iter().filter(|section| section.name().is_ok_and(|own| own == name)) {
-        let bytes = section.uncompressed_within(room)?;
-        ensure!(bytes.len() as u64 <= room, "over the limit: the sections called {name} overlap");
-        room -= bytes.len() as u64;
-        loaded.push((section, section.name()?, bytes));
+    for section in sections.iter().filter(|section| section.is_named(name)) {
+        // What fails to expand has taken time too.
+        let size =
+            section.compressed()?.map_or(section.data()?.len() as u64, |compressed| compressed.header.size);
+        ensure!(size <= *room, "{name} has {size} bytes, over the limit of the {room} that are left to show");
+        *room -= size;
+        loaded.push((section, section.name()?, section.uncompressed_within(size)?));
     }
     Ok(())
 }

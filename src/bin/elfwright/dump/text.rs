@@ -1,10 +1,11 @@
 //! Tables as text: columns as wide as their contents, and none that would be empty.
 
 use super::Faults;
-use super::append::{self, Ink, digits};
 use super::lane::{GAP, Lane, is_blank, style_of};
+use crate::append::{self, Ink, digits};
+use crate::budget::Budget;
 use crate::output::{FAINT, HEADING, Output};
-use crate::tables::{Budget, Column, Layout, Table, Uses, Value};
+use crate::tables::{Column, Layout, Table, Uses, Value};
 
 /// Prints a table, and gives whether it had rows.
 pub fn print(
@@ -39,7 +40,7 @@ fn print_cards(
         let cells: Vec<_> =
             table.columns_for(Uses::TEXT).filter_map(cell).filter(|(_, value)| !is_blank(value)).collect();
         let Some(width) = cells.iter().map(|(key, _)| key.len()).max() else { return };
-        let title = out.paint(HEADING, &table.title);
+        let (start, title) = (out.position(), out.paint(HEADING, &table.title));
         match table.layout {
             Layout::Single => writeln!(out, "{gap}{title}"),
             _ => writeln!(out, "{gap}{title} {}", row.index),
@@ -52,6 +53,7 @@ fn print_cards(
                 _ => writeln!(out, "  {key:width$}  {text}"),
             }
         }
+        budget.spend(out.position().wrapping_sub(start));
     });
     has_rows
 }
@@ -77,12 +79,13 @@ fn print_rows(
 ) -> bool {
     let mut lanes: Vec<_> =
         table.columns_for(Uses::TEXT).map(|column| Lane::new(column, demangle, out)).collect();
-    // The two passes do the same work, so only the second is charged, unless the first did more.
-    let trial = budget.clone();
-    let count = measure(table, &trial, &mut lanes, faults);
+    // The two passes do the same work, so only the dearer is charged.
+    let before = budget.clone();
+    let count = measure(table, budget, &mut lanes, faults);
     if count == 0 {
         return false;
     }
+    let after_first = budget.rewind_to(before);
     lanes.retain_mut(Lane::settle);
 
     let (title, faint, index_width) =
@@ -112,7 +115,7 @@ fn print_rows(
         line.push(b'\n');
         budget.spend(line.len() - start);
     });
-    budget.lower_to(&trial);
+    budget.lower_to(&after_first);
     true
 }
 
@@ -125,7 +128,7 @@ fn measure(table: &Table<'_>, budget: &Budget, lanes: &mut [Lane<'_>], faults: &
     let mut watched: Vec<_> = (0..lanes.len()).collect();
     table.each(budget, |row| {
         let Ok(row) = row.map_err(|error| faults.add(table, error)) else { return };
-        watched.iter().for_each(|&lane| lanes[lane].measure(row));
+        watched.iter().for_each(|&lane| lanes[lane].measure(row, budget));
         if count == 0 {
             (union, encoding) = (row.bytes.to_vec(), Some(row.encoding));
             watched.retain(|&lane| !lanes[lane].is_plain_number());

@@ -5,7 +5,9 @@ use std::ops::Range;
 use elfwright::field::{Endian, Record};
 use elfwright::read::{Section, Segment};
 use elfwright::spec::*;
-use elfwright::{Elf, Error};
+use elfwright::{Elf, Error, Name};
+
+use crate::section_names::SectionNames;
 
 /// Longer names are cut in the middle.
 pub const LONGEST_NAME: usize = 24;
@@ -74,7 +76,7 @@ pub struct Chart {
 
 impl Chart {
     pub fn of(elf: &Elf<'_>, title: String, most_rows: usize) -> Self {
-        let scale = Scale::of(elf);
+        let (scale, names) = (Scale::of(elf), SectionNames::of(*elf));
         let (sections, segments) =
             (elf.sections().into_iter().flatten(), elf.segments().into_iter().flatten());
         let sections = sections.filter(|section| section.kind != SHT_NULL && section.size != 0);
@@ -82,7 +84,7 @@ impl Chart {
         let cut_short = sections.clone().find_map(|section| section.data().err());
 
         let mut in_order = scale.headers(elf);
-        in_order.extend(sections.clone().map(|section| scale.section(&section)));
+        in_order.extend(sections.clone().map(|section| scale.section(&section, names.get(section.index()))));
         in_order.sort_by_key(|part| (part.offset, part.role != Role::Zeros));
         let segments: Vec<_> = segments.map(|segment| scale.segment(&segment, elf.machine())).collect();
         let loads = segments.iter().filter(|part| part.is_load && sections.clone().next().is_none());
@@ -192,7 +194,7 @@ impl Scale {
         tables.into_iter().filter(|table| table.2 != 0).map(part).collect()
     }
 
-    fn section(&self, section: &Section<'_>) -> Part {
+    fn section(&self, section: &Section<'_>, name: Option<Name<'_>>) -> Part {
         let Shdr { kind, flags, offset, addr, size, .. } = **section;
         let is_table = matches!(
             kind,
@@ -206,7 +208,6 @@ impl Scale {
                 | SHT_GNU_VERDEF
                 | SHT_GNU_VERNEED
         );
-        let name = section.name().ok().filter(|name| !name.is_empty());
         let role = match kind {
             _ if !flags.contains(SHF_ALLOC) => Role::Unloaded,
             SHT_NOBITS => Role::Zeros,
@@ -253,13 +254,14 @@ impl Role {
 }
 
 pub fn shortened(name: &[u8]) -> String {
-    let text = |bytes| elfwright::Name::new(bytes).to_string();
-    let ends = 4 * LONGEST_NAME;
-    let (head, tail) = (text(&name[..name.len().min(ends)]), text(&name[name.len().saturating_sub(ends)..]));
+    let text = |bytes| Name::new(bytes).to_string();
+    // A character takes at most four bytes.
+    let ends = 4 * (LONGEST_NAME + 1);
+    let head = text(&name[..name.len().min(ends)]);
     if head.chars().count() <= LONGEST_NAME {
         return head;
     }
-    let kept = LONGEST_NAME / 2;
+    let (tail, kept) = (text(&name[name.len().saturating_sub(ends)..]), LONGEST_NAME / 2);
     let tail = tail.chars().skip(tail.chars().count() - kept);
     head.chars().take(LONGEST_NAME - kept - 1).chain(['…']).chain(tail).collect()
 }

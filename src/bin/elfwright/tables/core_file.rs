@@ -1,15 +1,15 @@
 //! What a core file says of its process.
 
+use elfwright::Name;
 use elfwright::field::Record;
 use elfwright::read::{MappedFile, Process, Signal, Thread};
 use elfwright::spec::ET_CORE;
 use elfwright::spec::core_file::{Auxv, Prpsinfo, Prstatus};
-use elfwright::{Elf, Name};
 
 use super::table::entries;
-use super::{Layout, Table, Uses, Value};
+use super::{File, Layout, Table, Uses, Value};
 
-pub fn tables<'a>(elf: &'a Elf<'a>) -> Vec<Table<'a>> {
+pub fn tables<'a>(elf: &'a File<'a>) -> Vec<Table<'a>> {
     // The core files of other systems still have their notes and segments.
     let Some(core) = elf.core().ok().filter(|_| elf.kind() == ET_CORE) else {
         return vec![Table::of::<(), _>("process", Prpsinfo::NOUN, || []).layout(Layout::Single).build()];

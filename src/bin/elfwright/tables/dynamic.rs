@@ -1,15 +1,14 @@
 //! Dynamic entries, versions and hash tables.
 
+use elfwright::Result;
 use elfwright::field::Record;
 use elfwright::read::{DynamicEntry, GnuHash, SysvHash, VersionRecord};
 use elfwright::spec::*;
-use elfwright::{Elf, Result};
 
-use super::budget::list;
 use super::table::entries as rows;
-use super::{Layout, Table, Uses, Value};
+use super::{File, Layout, Table, Uses, Value};
 
-pub fn entries<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn entries<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let string = |entry: &DynamicEntry<'a>| Ok(entry.is_string().then(|| entry.string()).transpose()?.into());
     // A file needs many libraries, and has most other entries once.
     let library = move |entry: &DynamicEntry<'a>| {
@@ -38,10 +37,10 @@ fn meaning<'a>(entry: &DynamicEntry<'a>, machine: Machine) -> Result<Value<'a>> 
     })
 }
 
-pub fn versions<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
+pub fn versions<'a>(elf: &'a File<'a>) -> [Table<'a>; 2] {
     let named = Uses::TEXT | Uses::JSON | Uses::IDENTITY;
     let parents = |definition: &VersionRecord<'a, Verdef>| {
-        list(elf, definition.names().skip(1).map(|parent| parent?.name().map(Value::Name)))
+        elf.list(definition.names().skip(1).map(|parent| parent?.name().map(Value::Name)))
     };
     let definitions = || elf.version_definitions();
     let definitions = Table::of_records::<Verdef, _, _>(
@@ -68,7 +67,7 @@ pub fn versions<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
     [definitions.build(), needs.build()]
 }
 
-pub fn hash_tables<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
+pub fn hash_tables<'a>(elf: &'a File<'a>) -> [Table<'a>; 2] {
     let used =
         |buckets: elfwright::field::Words| Value::count(buckets.iter().filter(|&start| start != 0).count());
     let sysv = Table::of("hash", "hash table", || elf.sysv_hash().transpose())

@@ -1,15 +1,14 @@
 //! The file header, sections, segments and groups.
 
+use elfwright::Name;
 use elfwright::field::{Endian, Record};
 use elfwright::read::{Group, Section, Segment};
 use elfwright::spec::*;
-use elfwright::{Elf, Name};
 
-use super::budget::list;
 use super::table::entries;
-use super::{Layout, Table, Uses, Value};
+use super::{File, Layout, Table, Uses, Value};
 
-pub fn header<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn header<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let table = Table::of("header", "file header", || [Ok(())])
         .layout(Layout::Single)
         .plain("class", |()| Value::count(elf.class().word_size() * 8))
@@ -24,14 +23,14 @@ pub fn header<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
     [table.build()]
 }
 
-pub fn summary<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn summary<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let shown = Uses::EVERYWHERE;
     let table = Table::of("summary", "summary", || [Ok(())])
         .layout(Layout::Single)
         .column("interpreter", shown, |()| elf.interpreter().map(Value::from))
         .column("soname", shown, |()| elf.soname().map(Value::from))
-        .column("needed", shown, |()| list(elf, elf.needed().map(|name| name.map(Value::Name))))
-        .column("run_paths", shown, |()| Ok(Value::List(elf.run_paths()?.map(Value::Name).collect())))
+        .column("needed", shown, |()| elf.list(elf.needed().map(|name| name.map(Value::Name))))
+        .column("run_paths", shown, |()| elf.list(elf.run_paths()?.map(Value::Name).map(Ok)))
         .column("build_id", shown, |()| Ok(elf.build_id()?.map(Value::Bytes).into()))
         .column("debug_link", shown, |()| Ok(elf.debug_link()?.map(|link| link.file).into()))
         .column("debug_crc", shown, |()| Ok(elf.debug_link()?.map(|link| Value::Hex(link.crc.into())).into()))
@@ -39,7 +38,7 @@ pub fn summary<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
     [table.build()]
 }
 
-pub fn sections<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
+pub fn sections<'a>(elf: &'a File<'a>) -> [Table<'a>; 2] {
     let name = |section: &Section<'a>| section.name().map(Value::Name);
     let has_target = |section: &Section| section.holds_relocations() || section.flags.contains(SHF_INFO_LINK);
     let sections =
@@ -50,9 +49,9 @@ pub fn sections<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
             .column("name", Uses::TEXT | Uses::JSON | Uses::IDENTITY, name)
             .first()
             .column("contents", Uses::CHECKED, |section| section.data().map(Value::Bytes))
-            .column("sh_link", Uses::DIFF, move |section| Ok(Value::Section(section.link, elf)))
+            .column("sh_link", Uses::DIFF, move |section| Ok(elf.section_value(section.link)))
             .column("sh_info", Uses::DIFF, move |section| match section.info {
-                info if has_target(section) => Ok(Value::Section(info, elf)),
+                info if has_target(section) => Ok(elf.section_value(info)),
                 // The index of a group's signature, which is compared by name.
                 _ if section.kind == SHT_GROUP => Ok(Value::Nothing),
                 info => Ok(Value::Decimal(info.into())),
@@ -73,26 +72,28 @@ pub fn sections<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
     [sections.build(), compressed.build()]
 }
 
-pub fn segments<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn segments<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let is_loaded = |section: &Section| section.flags.contains(SHF_ALLOC) && section.size != 0;
     let mut loaded: Vec<_> = elf.sections().into_iter().flatten().filter(is_loaded).collect();
     loaded.sort_by_key(|section| section.addr);
+    let chosen = |test: fn(&&Section) -> bool| -> Vec<_> {
+        loaded.iter().filter(test).map(|section| (section.addr, section.index())).collect()
+    };
+    let thread_local = chosen(|section| section.flags.contains(SHF_TLS));
+    // `.tbss` has addresses, but they are those of whatever follows it.
+    let in_memory = chosen(|section| !(section.flags.contains(SHF_TLS) && section.kind == SHT_NOBITS));
     // The segments of a separate debug file describe bytes that it does not have.
     let has_own_contents = loaded.is_empty() || elf.kind() == ET_CORE;
     let contents = move |segment: &Segment<'a>| {
         Ok(has_own_contents.then(|| segment.data()).transpose()?.map(Value::Bytes).into())
     };
     let sections_of = move |segment: &Segment<'a>| {
-        let from = &loaded[loaded.partition_point(|section| section.addr < segment.vaddr)..];
-        let within = from.iter().take_while(|section| segment.contains(section.addr));
-        // `.tbss` has addresses, but they are those of whatever follows it.
-        let belongs = |section: &&Section| match segment.kind {
-            PT_TLS => section.flags.contains(SHF_TLS),
-            _ => !(section.flags.contains(SHF_TLS) && section.kind == SHT_NOBITS),
-        };
-        list(
-            elf,
-            within.filter(belongs).map(|section| Ok(Value::Name(section.name().unwrap_or(Name::new(b"?"))))),
+        let all = if segment.kind == PT_TLS { &thread_local } else { &in_memory };
+        let from = &all[all.partition_point(|&(address, _)| address < segment.vaddr)..];
+        let within = from.iter().take_while(|&&(address, _)| segment.contains(address));
+        elf.list(
+            within
+                .map(|&(_, index)| Ok(Value::Name(elf.section_names.get(index).unwrap_or(Name::new(b"?"))))),
         )
     };
     let table =
@@ -103,17 +104,17 @@ pub fn segments<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
     [table.build()]
 }
 
-pub fn groups<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn groups<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let table = Table::of("groups", "group", || elf.groups())
         .column("section", Uses::TEXT | Uses::JSON, |group: &Group| {
-            Ok(Value::Section(group.section.index(), elf))
+            Ok(elf.section_value(group.section.index()))
         })
         .plain("flags", |group| Value::Named(group.flags.bits().into(), &GroupFlags::NAMES, elf.machine()))
         .column("signature", Uses::TEXT | Uses::JSON | Uses::IDENTITY, |group| {
             Ok(Value::Symbol(group.signature()?, None))
         })
         .column("members", Uses::EVERYWHERE, |group| {
-            list(elf, group.members().map(|index| Ok(Value::Section(index, elf))))
+            elf.list(group.members().map(|index| Ok(elf.section_value(index))))
         });
     [table.build()]
 }

@@ -4,21 +4,19 @@
 //! itself, such as the name that an offset stands for.
 
 mod archive;
-mod budget;
 mod contents;
 mod core_file;
 mod dynamic;
+mod file;
 mod headers;
 mod notes;
 mod symbols;
 mod table;
 mod value;
 
-use elfwright::Elf;
-
 pub use self::archive::{index as archive_index, members as archive_members};
-pub use self::budget::{Budget, ROW};
 pub use self::contents::{hex_dump, plain_records, string_dump};
+pub use self::file::File;
 pub use self::table::{Column, Layout, Row, Table, Uses};
 pub use self::value::{Demangled, Value};
 
@@ -39,10 +37,12 @@ macro_rules! topics {
             }
 
             /// The tables of the chosen topics. One that cannot be found holds its error as its only row.
-            pub fn tables<'a>(&self, elf: &'a Elf<'a>) -> Vec<Table<'a>> {
-                let mut tables = Vec::new();
-                $(if self.$flag { tables.extend($tables(elf)) })*
-                tables
+            ///
+            /// An object can have a table for each function, so they are made as they are reached.
+            pub fn tables<'a>(&self, file: &'a File<'a>) -> impl Iterator<Item = Table<'a>> + use<'a> {
+                let mut topics: Vec<Box<dyn Iterator<Item = Table<'a>>>> = Vec::new();
+                $(if self.$flag { topics.push(Box::new($tables(file).into_iter())) })*
+                topics.into_iter().flatten()
             }
         }
     };

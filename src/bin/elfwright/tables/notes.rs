@@ -6,13 +6,13 @@ use elfwright::spec::attributes::{TAG_FILE, TAG_SECTION};
 use elfwright::spec::*;
 use elfwright::{Elf, Name};
 
-use super::{Table, Uses, Value};
+use super::{File, Table, Uses, Value};
 use crate::json::Hex;
 
 /// The most bytes of a note's contents that text shows.
 const PREVIEW: usize = 32;
 
-pub fn notes<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn notes<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let named = Uses::TEXT | Uses::JSON | Uses::IDENTITY;
     let table = Table::of_records::<Nhdr, _, _>(elf, "notes", || elf.notes(), Note::record_offset)
         .set(&["n_namesz"], Uses::JSON)
@@ -42,7 +42,7 @@ fn preview<'a>(note: &Note<'a>, elf: &Elf<'_>) -> Value<'a> {
     }
 }
 
-pub fn properties<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn properties<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let table = Table::of_records::<PropertyHeader, _, _>(
         elf,
         "properties",
@@ -55,7 +55,7 @@ pub fn properties<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
     [table.build()]
 }
 
-pub fn attributes<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 1] {
+pub fn attributes<'a>(elf: &'a File<'a>) -> [Table<'a>; 1] {
     let named = Uses::TEXT | Uses::JSON | Uses::IDENTITY;
     let scope = |attribute: &Attribute<'a>| {
         let of = if attribute.scope.tag == TAG_SECTION { "sections" } else { "symbols" };

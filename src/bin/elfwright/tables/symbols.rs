@@ -5,10 +5,11 @@ use std::rc::Rc;
 use elfwright::field::Record;
 use elfwright::read::{Relocation, RelocationTable, Symbol, Symbols, Versions};
 use elfwright::spec::*;
-use elfwright::{Elf, Result};
+use elfwright::{Elf, Error, Result};
 
 use super::table::entries;
-use super::{Budget, Table, Uses, Value};
+use super::{File, Table, Uses, Value};
+use crate::budget::HELD;
 
 /// The versions of a file's dynamic symbols, shared by its tables.
 #[derive(Clone)]
@@ -21,13 +22,13 @@ impl<'a> Versioning<'a> {
 
     /// The name to show. A broken version is reported with the symbol, and does not hide its name.
     #[inline]
-    fn label(&self, symbol: &Symbol<'a>) -> Result<Value<'a>> {
+    fn label(&self, elf: &File<'a>, symbol: &Symbol<'a>) -> Result<Value<'a>> {
         let version = self.0.as_ref().as_ref().ok().and_then(|versions| versions.of(symbol).ok()?);
-        Ok(Value::symbol(symbol.label().or_else(|_| symbol.name())?, version))
+        Ok(Value::symbol(elf.label(symbol)?, version))
     }
 }
 
-pub fn symbols<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
+pub fn symbols<'a>(elf: &'a File<'a>) -> [Table<'a>; 2] {
     let versioning = Versioning::of(elf);
     [
         symbol_table(elf, "dynamic_symbols", elf.dynamic_symbols(), Some(versioning)),
@@ -36,18 +37,21 @@ pub fn symbols<'a>(elf: &'a Elf<'a>) -> [Table<'a>; 2] {
 }
 
 fn symbol_table<'a>(
-    elf: &'a Elf<'a>,
+    elf: &'a File<'a>,
     key: &'static str,
     symbols: Result<Symbols<'a>>,
     versioning: Option<Versioning<'a>>,
 ) -> Table<'a> {
     let section = |symbol: &Symbol<'a>| {
         Ok(match symbol.section_index()? {
-            Some(index) => Value::Section(index, elf),
+            Some(index) => elf.section_value(index),
             None => Value::reserved_index(symbol.shndx, elf.machine()),
         })
     };
-    let table = Table::of_records::<Sym, _, _>(elf, key, move || entries(symbols), Symbol::record_offset)
+    let is_wanted =
+        symbols.map_or(true, |symbols| elf.wants(symbols.table().offset_of(0), symbols.table().bytes()));
+    let rows = move || entries(symbols).take(if is_wanted { usize::MAX } else { 0 });
+    let table = Table::of_records::<Sym, _, _>(elf, key, rows, Symbol::record_offset)
         .set(&["st_name", "st_shndx"], Uses::JSON)
         .set(&["st_visibility"], Uses::EVERYWHERE | Uses::QUIET)
         .set(&["st_other"], Uses::READABLE | Uses::QUIET)
@@ -58,9 +62,9 @@ fn symbol_table<'a>(
         .column("name", Uses::JSON, |symbol| Ok(Value::Symbol(symbol.name()?, None)));
     let (label, version) = (Uses::TEXT | Uses::IDENTITY, Uses::JSON | Uses::CHECKED);
     let table = match versioning {
-        None => table.column("version", Uses::JSON, |_| Ok(Value::Nothing)).column("name", label, |symbol| {
-            Ok(Value::Symbol(symbol.label().or_else(|_| symbol.name())?, None))
-        }),
+        None => table
+            .column("version", Uses::JSON, |_| Ok(Value::Nothing))
+            .column("name", label, |symbol| Ok(Value::Symbol(elf.label(symbol)?, None))),
         Some(versioning) => {
             let versions = versioning.0.clone();
             let name_of = move |symbol: &Symbol<'a>| {
@@ -68,50 +72,53 @@ fn symbol_table<'a>(
             };
             table
                 .column("version", version, name_of)
-                .column("name", label, move |symbol| versioning.label(symbol))
+                .column("name", label, move |symbol| versioning.label(elf, symbol))
         }
     };
     table.build()
 }
 
-pub fn relocations<'a>(elf: &'a Elf<'a>) -> Vec<Table<'a>> {
+pub fn relocations<'a>(elf: &'a File<'a>) -> impl Iterator<Item = Table<'a>> {
+    /// About the memory that a table takes. `diff` may hold them all.
+    const TABLE: usize = 1024;
     let versioning = Versioning::of(elf);
-    let broken = |error| Table::of::<(), _>("relocations", Rel::NOUN, move || [Err(error)]).build();
-    let (mut tables, titles) = (Vec::new(), Budget::new(elf.size()));
-    for table in elf.relocation_tables() {
-        let table = table.map_or_else(broken, |table| relocation_table(elf, table, versioning.clone()));
-        // Titles stay in memory, and `diff` has two copies of those of two files.
-        if let Err(error) = titles.afford(table.title.len().saturating_mul(4)) {
-            tables.push(broken(error));
-            break;
+    let rowless =
+        |error: Option<Error>| Table::of::<(), _>("relocations", Rel::NOUN, move || error.map(Err)).build();
+    let is_wanted = |table: &Result<RelocationTable>| {
+        table.map_or(true, |table| elf.wants(table.offset(), table.bytes()))
+    };
+    let mut found = elf.relocation_tables().filter(is_wanted).peekable();
+    let none = found.peek().is_none().then(|| rowless(None));
+    let mut is_spent = false;
+    let tables = found.map_while(move |table| {
+        if is_spent {
+            return None;
         }
-        tables.push(table);
-    }
-    if tables.is_empty() {
-        tables.push(Table::of::<(), _>("relocations", Rel::NOUN, || []).build());
-    }
-    tables
+        let table = table.map_or_else(
+            |error| rowless(Some(error)),
+            |table| relocation_table(elf, table, versioning.clone()),
+        );
+        let afforded = elf.budget.afford((TABLE + table.title.len()).saturating_mul(HELD));
+        is_spent = afforded.is_err();
+        Some(afforded.map_or_else(|error| rowless(Some(error)), |()| table))
+    });
+    tables.chain(none)
 }
 
 fn relocation_table<'a>(
-    elf: &'a Elf<'a>,
+    elf: &'a File<'a>,
     table: RelocationTable<'a>,
     versioning: Versioning<'a>,
 ) -> Table<'a> {
     let source = match (table.section(), table.tag()) {
-        (Some(section), _) => Value::Section(section.index(), elf),
+        (Some(section), _) => elf.section_value(section.index()),
         (None, tag) => tag.map(|tag| Value::Named(tag.0, &DynamicTag::NAMES, elf.machine())).into(),
     };
     let symbol = move |relocation: &Relocation<'a>| {
-        relocation.symbol()?.map_or(Ok(Value::Nothing), |symbol| versioning.label(&symbol))
+        relocation.symbol()?.map_or(Ok(Value::Nothing), |symbol| versioning.label(elf, &symbol))
     };
     let bare_symbol = |relocation: &Relocation<'a>| {
-        Ok(relocation
-            .symbol()?
-            .map(|symbol| symbol.label().or_else(|_| symbol.name()))
-            .transpose()?
-            .map(|name| Value::Symbol(name, None))
-            .into())
+        relocation.symbol()?.map_or(Ok(Value::Nothing), |symbol| Ok(Value::Symbol(elf.label(&symbol)?, None)))
     };
     // Packed formats have no fields to reflect, so the four that all formats share come from the reader.
     Table::of("relocations", Rel::NOUN, move || table)

@@ -6,8 +6,8 @@ use elfwright::field::{Class, Encoding, FieldInfo, Record, RecordInfo};
 use elfwright::spec::Machine;
 use elfwright::{Elf, Result};
 
-use super::budget::ROW;
-use super::{Budget, Value};
+use super::Value;
+use crate::budget::{Budget, ROW};
 
 bitflags::bitflags! {
     /// Where a column appears.
@@ -74,8 +74,7 @@ pub struct Row<'r, 'a> {
     pub offset: Option<u64>,
     pub bytes: &'a [u8],
     pub encoding: Encoding,
-    /// What the text that is made of the row is charged to.
-    pub budget: &'r Budget,
+    budget: &'r Budget,
     machine: Machine,
     derive: &'r dyn Fn(usize) -> Result<Value<'a>>,
 }
@@ -87,7 +86,12 @@ impl<'a> Row<'_, 'a> {
             Source::Field(field) => Ok(self.field(field)),
             Source::Derived(index) => {
                 let value = (self.derive)(index);
-                self.budget.pay_for(&value);
+                match &value {
+                    Ok(Value::Name(name)) => self.budget.pay_for_name(name),
+                    Ok(Value::Symbol(name, _)) => self.budget.pay_for_symbol(name),
+                    Ok(_) => {}
+                    Err(error) => self.budget.pay_for_error(error),
+                }
                 value
             }
         }
@@ -278,6 +282,9 @@ fn is_in(field: &FieldInfo, class: Class) -> bool {
 
 /// The entries of a table as rows, or the error that stands for them all.
 pub fn entries<I: IntoIterator>(table: Result<I>) -> impl Iterator<Item = Result<I::Item>> {
-    let fault = table.as_ref().err().copied();
-    table.into_iter().flatten().map(Ok).chain(fault.map(Err))
+    let mut state = table.map(IntoIterator::into_iter).map_err(Some);
+    std::iter::from_fn(move || match &mut state {
+        Ok(entries) => entries.next().map(Ok),
+        Err(error) => error.take().map(Err),
+    })
 }

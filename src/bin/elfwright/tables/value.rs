@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use elfwright::Name;
 use elfwright::field::{Encoding, FieldInfo, Notation, Symbolic, Vocabulary};
 use elfwright::read::Version;
 use elfwright::spec::{Machine, RelocationKind, SectionIndex};
-use elfwright::{Elf, Name};
 
 use crate::json::Hex;
 
@@ -24,8 +24,8 @@ pub enum Value<'a> {
     /// A number whose name depends on more than the machine.
     Labelled(u64, Option<&'static str>),
     Relocation(RelocationKind),
-    /// A section's index. It prints as the section's name.
-    Section(u32, &'a Elf<'a>),
+    /// A section's index. It prints as the section's name, if it has one.
+    Section(u32, Option<Name<'a>>),
     Name(Name<'a>),
     /// A name that may be mangled, with its version and whether that is the default one.
     Symbol(Name<'a>, Option<(Name<'a>, bool)>),
@@ -90,11 +90,6 @@ impl<'a> Value<'a> {
         Some(vocabulary.symbolic(raw, machine.0))
     }
 
-    pub fn section_name(&self) -> Option<Name<'a>> {
-        let Self::Section(index, elf) = *self else { return None };
-        elf.sections().and_then(|sections| sections.get(index)?.name()).ok().filter(|name| !name.is_empty())
-    }
-
     /// The value as it prints, with symbols demangled if that is wanted.
     pub fn display(&self, demangle: bool) -> impl Display {
         Shown(self, demangle)
@@ -129,11 +124,8 @@ impl Display for Shown<'_, '_> {
             Value::Named(raw, vocabulary, machine) => write!(f, "{}", vocabulary.symbolic(*raw, machine.0)),
             Value::Labelled(_, Some(name)) => f.write_str(name),
             Value::Relocation(kind) => write!(f, "{kind}"),
-            Value::Section(index, _) => match value.section_name() {
-                Some(name) => write!(f, "{name}"),
-                None => write!(f, "{index}"),
-            },
-            Value::Name(name) => write!(f, "{name}"),
+            Value::Section(index, None) => write!(f, "{index}"),
+            Value::Name(name) | Value::Section(_, Some(name)) => write!(f, "{name}"),
             Value::Symbol(name, version) => {
                 match demangle.then(|| Demangled::of(*name)).flatten() {
                     Some(demangled) => write!(f, "{}", demangled.name())?,

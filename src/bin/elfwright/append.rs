@@ -1,6 +1,7 @@
 //! Appending to a line, for loops that cannot afford `write!`.
 
 use clap::builder::styling::Style;
+use elfwright::Name;
 
 /// The escape codes of a style, made once.
 pub struct Ink(String, String);
@@ -46,15 +47,34 @@ pub fn decimal(line: &mut Vec<u8>, number: u64, width: usize) {
     line.extend_from_slice(text.as_bytes());
 }
 
-/// Appends `0x` and the last `digits` digits of a number, which are from 1 to 16.
+/// Appends `0x` and a number, in at least `digits` digits.
 #[inline(always)]
 pub fn hex(line: &mut Vec<u8>, number: u64, digits: usize) {
+    line.extend_from_slice(b"0x");
+    bare_hex(line, number, digits);
+}
+
+/// Appends a number in hex, filled with zeros to at least `digits` digits. These are at most 16.
+#[inline(always)]
+pub fn bare_hex(line: &mut Vec<u8>, number: u64, digits: usize) {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let digits = digits.max(hex_digits(number));
     // Built in a register: bytes stored one by one would stall the copy that follows.
     let digit = |place: usize| u128::from(DIGITS[(number >> (4 * place)) as usize & 0xf]);
     let text = (0..digits).fold(0, |text, place| text << 8 | digit(place));
-    line.extend_from_slice(b"0x");
     first_of(line, text.to_le_bytes(), digits);
+}
+
+/// How many hex digits a number has.
+#[inline(always)]
+pub fn hex_digits(number: u64) -> usize {
+    (number | 1).ilog2() as usize / 4 + 1
+}
+
+/// Appends a name, escaped for the terminal.
+#[inline]
+pub fn name(line: &mut Vec<u8>, name: Name<'_>) {
+    if is_plain(&name) { line.extend_from_slice(&name) } else { line.extend(name.to_string().bytes()) }
 }
 
 /// Whether text needs no escaping. Whole blocks, of which the last overlaps, compile to vector instructions.
