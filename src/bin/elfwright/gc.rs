@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use anyhow::anyhow;
 use elfwright::gc::{self, Base, Format, FramePointer, Function, Location, Root, Safepoint};
 use elfwright::regs::{Dwarf, RegisterMap};
 use elfwright::spec::ET_REL;
 use elfwright::{Elf, Name};
 use serde_json::{Value, json};
 
-use crate::input::{InFile, Input};
+use crate::append::{self, Ink};
+use crate::input::{InFile, Input, label};
 use crate::json;
 use crate::output::{CONSTANT, FAINT, HEADING, NAME, Output};
 
@@ -33,12 +35,13 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<()> {
     let (mut functions, mut errors) = (Vec::new(), Vec::new());
     for format in Format::ALL {
         match format.functions(&elf) {
-            Ok(mut found) => functions.append(&mut found),
+            Ok(found) if functions.is_empty() => functions = found,
+            Ok(found) => functions.extend(found),
             Err(error) if errors.contains(&error) => {}
             Err(error) => errors.push(error),
         }
     }
-    let file = File::new(elf);
+    let file = File::new(elf, out);
     if args.json {
         json::line(out, |top| {
             top.list("functions", |list| {
@@ -51,10 +54,7 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<()> {
     } else {
         file.print(out, &functions);
     }
-    errors
-        .into_iter()
-        .filter_map(|error| Err::<(), _>(error).in_file(&args.file).err())
-        .for_each(|error| out.report(error));
+    errors.into_iter().for_each(|error| out.report(anyhow!("{}: {error}", label(&args.file))));
     Ok(())
 }
 
@@ -63,14 +63,20 @@ struct File<'a> {
     elf: Elf<'a>,
     word: u32,
     registers: Option<RegisterMap>,
+    name: Ink,
+    constant: Ink,
+    faint: Ink,
 }
 
 impl<'a> File<'a> {
-    fn new(elf: Elf<'a>) -> Self {
+    fn new(elf: Elf<'a>, out: &Output) -> Self {
         Self {
             elf,
             word: elf.class().word_size() as u32,
             registers: RegisterMap::of(elf.machine(), elf.class()).ok(),
+            name: Ink::new(out.style(NAME)),
+            constant: Ink::new(out.style(CONSTANT)),
+            faint: Ink::new(out.style(FAINT)),
         }
     }
 
@@ -78,78 +84,94 @@ impl<'a> File<'a> {
         self.elf.sections().ok()?.get(function.section?).ok()?.name().ok()
     }
 
-    fn register(&self, register: Dwarf) -> String {
-        let known = self.registers.as_ref().and_then(|map| map.get(register).ok());
-        known.map_or_else(|| format!("register {}", register.0), |known| known.name().to_owned())
-    }
-
-    fn location(&self, location: Location, base: Base) -> String {
-        match location {
-            Location::Slot(offset) => format!("[{}{offset:+}]", base_name(base).unwrap_or("frame")),
-            Location::Register(register) => self.register(register),
-            Location::Memory(register, offset) => format!("[{}{offset:+}]", self.register(register)),
-        }
-    }
-
     fn print(&self, out: &mut Output, functions: &[Function]) {
         for (index, group) in functions.chunk_by(|a, b| a.format == b.format).enumerate() {
             let heading = out.paint(HEADING, group[0].format.section_name());
             writeln!(out, "{}{heading}", if index == 0 { "" } else { "\n" });
             for function in group {
-                self.print_function(out, function);
-                function
-                    .frame
-                    .safepoints
-                    .iter()
-                    .for_each(|safepoint| self.print_safepoint(out, function, safepoint));
+                self.function_line(out.buffer(), function);
+                for safepoint in &function.frame.safepoints {
+                    self.safepoint_line(out.buffer(), function, safepoint);
+                }
             }
         }
     }
 
-    fn print_function(&self, out: &mut Output, function: &Function) {
+    fn function_line(&self, line: &mut Vec<u8>, function: &Function) {
         let layout = function.frame.layout;
-        let name = out.paint(NAME, function.name.unwrap_or(Name::new(b"(no name)")));
-        write!(out, "  {name}");
-        if let Some(section) = self.section_name(function).filter(|_| self.elf.kind() == ET_REL) {
-            write!(out, " in {section}");
+        line.extend(b"  ");
+        self.name.around(line, |line| append::name(line, function.name.unwrap_or(Name::new(b"(no name)"))));
+        if self.elf.kind() == ET_REL
+            && let Some(section) = self.section_name(function)
+        {
+            line.extend(b" in ");
+            append::name(line, section);
         }
-        match layout.size {
-            Some(size) => write!(out, ": frame of {size} bytes"),
-            None => write!(out, ": frame of varying size"),
+        line.extend(b": frame of ");
+        if let Some(size) = layout.size {
+            append::decimal(line, size.into(), 0);
         }
-        write!(out, ", arity {}", layout.arity);
+        line.extend(if layout.size.is_some() { &b" bytes, arity "[..] } else { b"varying size, arity " });
+        append::decimal(line, layout.arity.into(), 0);
         if layout.frame_pointer != FramePointer::Omitted {
-            write!(out, ", frame pointer");
+            line.extend(b", frame pointer");
         }
         for save in function.frame.saves.iter().flatten() {
-            write!(out, ", {} at [cfa{:+}]", self.register(save.register), save.offset);
+            line.extend(b", ");
+            self.register(line, save.register);
+            line.extend(b" at ");
+            memory(line, |line| line.extend(b"cfa"), save.offset);
         }
         if function.has_plain_stack_maps {
-            write!(out, "; has plain stack maps, whose values may not be pointers");
+            line.extend(b"; has plain stack maps, whose values may not be pointers");
         }
-        writeln!(out);
+        line.push(b'\n');
     }
 
-    fn print_safepoint(&self, out: &mut Output, function: &Function, safepoint: &Safepoint) {
-        let address = out.paint(CONSTANT, format!("{:#x}", address(function, safepoint.offset)));
-        write!(out, "    {address} ");
-        let location = |location| self.location(location, function.frame.layout.base);
+    fn safepoint_line(&self, line: &mut Vec<u8>, function: &Function, safepoint: &Safepoint) {
+        let base = function.frame.layout.base;
+        line.extend(b"    ");
+        self.constant.around(line, |line| append::hex(line, address(function, safepoint.offset), 1));
+        line.push(b' ');
         for root in &safepoint.roots {
-            write!(out, " {}", location(root.location));
-            root.base.into_iter().for_each(|base| write!(out, "(from {})", location(base)));
+            line.push(b' ');
+            self.location(line, root.location, base);
+            if let Some(object) = root.base {
+                line.extend(b"(from ");
+                self.location(line, object, base);
+                line.push(b')');
+            }
         }
         if safepoint.roots.is_empty() {
-            let none = out.paint(FAINT, "no roots");
-            write!(out, " {none}");
+            line.push(b' ');
+            self.faint.around(line, |line| line.extend(b"no roots"));
         }
         if safepoint.pushed != 0 {
-            write!(out, "  {} bytes pushed", safepoint.pushed);
+            line.extend(b"  ");
+            append::decimal(line, safepoint.pushed.into(), 0);
+            line.extend(b" bytes pushed");
         }
-        safepoint
-            .handler
-            .into_iter()
-            .for_each(|pad| write!(out, "  handler {:#x}", self::address(function, pad)));
-        writeln!(out);
+        if let Some(pad) = safepoint.handler {
+            line.extend(b"  handler ");
+            append::hex(line, address(function, pad), 1);
+        }
+        line.push(b'\n');
+    }
+
+    fn location(&self, line: &mut Vec<u8>, location: Location, base: Base) {
+        let base = base_name(base).unwrap_or("frame").as_bytes();
+        match location {
+            Location::Slot(offset) => memory(line, |line| line.extend(base), offset),
+            Location::Register(register) => self.register(line, register),
+            Location::Memory(register, offset) => memory(line, |line| self.register(line, register), offset),
+        }
+    }
+
+    fn register(&self, line: &mut Vec<u8>, register: Dwarf) {
+        match self.registers.as_ref().and_then(|map| map.get(register).ok()) {
+            Some(known) => line.extend(known.name().as_bytes()),
+            None => line.extend(format!("register {}", register.0).as_bytes()),
+        }
     }
 
     fn put_function(&self, entry: &mut json::Object, function: &Function) {
@@ -171,7 +193,9 @@ impl<'a> File<'a> {
             for safepoint in &function.frame.safepoints {
                 list.object(|entry| {
                     entry.put("address", address(function, safepoint.offset));
-                    entry.put("roots", Vec::from_iter(safepoint.roots.iter().map(|root| self.root(root))));
+                    entry.list("roots", |list| {
+                        safepoint.roots.iter().for_each(|root| list.put(self.root(root)))
+                    });
                     entry.put("handler", safepoint.handler.map(|pad| address(function, pad)));
                     entry.put("pushed", safepoint.pushed);
                 });
@@ -186,14 +210,26 @@ impl<'a> File<'a> {
             Location::Register(Dwarf(register)) => json!({ "register": register }),
             Location::Memory(Dwarf(register), offset) => json!({ "register": register, "offset": offset }),
         };
-        let (word, mut value) = (self.word.cast_signed(), describe(root.location));
+        let word = self.word.cast_signed();
         match (root.location, root.base) {
-            (Location::Slot(offset), None) if offset % word == 0 => value = (offset / word).into(),
-            (_, Some(base)) => value["base"] = describe(base),
-            (_, None) => {}
+            (Location::Slot(offset), None) if offset % word == 0 => (offset / word).into(),
+            (location, None) => describe(location),
+            (location, Some(base)) => {
+                let mut value = describe(location);
+                value["base"] = describe(base);
+                value
+            }
         }
-        value
     }
+}
+
+/// Appends `[base+offset]`.
+fn memory(line: &mut Vec<u8>, base: impl FnOnce(&mut Vec<u8>), offset: i32) {
+    line.push(b'[');
+    base(line);
+    line.push(if offset < 0 { b'-' } else { b'+' });
+    append::decimal(line, offset.unsigned_abs().into(), 0);
+    line.push(b']');
 }
 
 fn address(function: &Function, offset: u32) -> u64 {

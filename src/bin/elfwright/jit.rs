@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use elfwright::jit::{Dump, DumpRecord, Event, Image};
 
+use crate::append::{self, Ink};
 use crate::input::{InFile, Input, label};
 use crate::json;
 use crate::output::{CONSTANT, FAINT, HEADING, NAME, Output};
@@ -55,8 +56,11 @@ fn list(dump: &Dump<'_>, as_json: bool, out: &mut Output) -> elfwright::Result<(
         let [title, heading] = [title, heading].map(|text| out.paint(HEADING, text));
         writeln!(out, "{title}\n{heading}");
     }
-    let print = if as_json { print_json } else { print_text };
-    dump.records().try_for_each(|record| record.map(|record| print(&record, out)))
+    let inks = [FAINT, CONSTANT, NAME].map(|style| Ink::new(out.style(style)));
+    for record in dump.records() {
+        if as_json { print_json(&record?, out) } else { print_text(&record?, &inks, out) }
+    }
+    Ok(())
 }
 
 fn kind(event: &Event<'_>) -> &'static str {
@@ -70,35 +74,56 @@ fn kind(event: &Event<'_>) -> &'static str {
     }
 }
 
-fn print_text(record: &DumpRecord<'_>, out: &mut Output) {
-    let (address, size, detail) = match record.event {
-        Event::Load { load, name, .. } => {
-            (Some(load.address), Some(load.size), format!("#{} {}", load.index, out.paint(NAME, name)))
+fn print_text(record: &DumpRecord<'_>, [faint, constant, named]: &[Ink; 3], out: &mut Output) {
+    let (line, kind) = (out.buffer(), kind(&record.event));
+    faint.around(line, |line| {
+        hex_column(line, Some(record.offset), 10);
+        append::decimal(line, record.timestamp, 21);
+    });
+    line.push(b' ');
+    constant.around(line, |line| line.extend(kind.as_bytes()));
+    let mut columns = |address: Option<u64>, size: Option<u64>| {
+        hex_column(line, address, 28 - kind.len());
+        line.push(b' ');
+        match size {
+            Some(size) => append::decimal(line, size, 7),
+            None => append::spaces(line, 7),
         }
-        Event::Move(moved) => (
-            Some(moved.new_address),
-            Some(moved.size),
-            format!("#{} from {:#x}", moved.index, moved.old_address),
-        ),
+    };
+    match record.event {
+        Event::Load { load, name, .. } => {
+            columns(Some(load.address), Some(load.size));
+            line.extend(b" #");
+            append::decimal(line, load.index, 0);
+            line.push(b' ');
+            named.around(line, |line| append::name(line, name));
+        }
+        Event::Move(moved) => {
+            columns(Some(moved.new_address), Some(moved.size));
+            write!(out, " #{} from {:#x}", moved.index, moved.old_address);
+        }
         Event::Lines(lines) => {
-            let first = lines.iter().next().map(|(entry, file)| format!(" from {file}:{}", entry.line));
-            (
-                Some(lines.info.address),
-                None,
-                format!("{} entries{}", lines.info.count, first.unwrap_or_default()),
-            )
+            columns(Some(lines.info.address), None);
+            write!(out, " {} entries", lines.info.count);
+            lines.iter().take(1).for_each(|(entry, file)| write!(out, " from {file}:{}", entry.line));
         }
         Event::Unwinding(info, _) => {
-            (None, Some(info.size), format!("index {}, mapped {}", info.index_size, info.mapped_size))
+            columns(None, Some(info.size));
+            write!(out, " index {}, mapped {}", info.index_size, info.mapped_size);
         }
-        Event::Unknown(kind, bytes) => (None, Some(bytes.len() as u64), format!("id {}", kind.0)),
-        _ => (None, None, String::new()),
-    };
-    let place = out.paint(FAINT, format!("{:>#10x} {:>20}", record.offset, record.timestamp));
-    let kind = out.paint(CONSTANT, format!("{:<9}", kind(&record.event)));
-    let address = address.map(|address| format!("{address:#x}")).unwrap_or_default();
-    let size = size.map(|size| size.to_string()).unwrap_or_default();
-    writeln!(out, "{}", format!("{place} {kind} {address:>18} {size:>7} {detail}").trim_end());
+        Event::Unknown(kind, bytes) => {
+            columns(None, Some(bytes.len() as u64));
+            write!(out, " id {}", kind.0);
+        }
+        _ => {}
+    }
+    out.buffer().push(b'\n');
+}
+
+/// Appends a number with its `0x`, or nothing, at the right of `width` columns.
+fn hex_column(line: &mut Vec<u8>, number: Option<u64>, width: usize) {
+    append::spaces(line, width.saturating_sub(number.map_or(0, |number| 2 + append::hex_digits(number))));
+    number.into_iter().for_each(|number| append::hex(line, number, 1));
 }
 
 fn print_json(record: &DumpRecord<'_>, out: &mut Output) {

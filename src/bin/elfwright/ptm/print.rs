@@ -1,6 +1,5 @@
 //! Packets, events and profiles, as text or JSON.
 
-use std::fmt::{self, Display};
 use std::path::Path;
 
 use elfwright::Name;
@@ -11,6 +10,7 @@ use elfwright::ptm::{
 
 use self::Field::{Flag, Hex, Number, Text};
 use super::Args;
+use crate::append::{self, Ink};
 use crate::input::label;
 use crate::json;
 use crate::output::{BAD, CONSTANT, FAINT, HEADING, NAME, Output};
@@ -23,6 +23,9 @@ pub struct Printer<'o, 'm> {
     /// If there is one, events go into it and are not printed.
     profile: Option<Profile<'m>>,
     gaps: u64,
+    faint: Ink,
+    constant: Ink,
+    name: Ink,
 }
 
 /// How a buffer's decoding went.
@@ -57,7 +60,8 @@ type Fields<'a> = [(&'static str, Option<Field<'a>>)];
 impl<'o, 'm> Printer<'o, 'm> {
     pub fn new(args: &Args, out: &'o mut Output) -> Self {
         let (json, instructions, profile) = (args.json, args.instructions, args.profile.then(Profile::new));
-        Self { out, tally: Tally::default(), json, instructions, profile, gaps: 0 }
+        let [faint, constant, name] = [FAINT, CONSTANT, NAME].map(|style| Ink::new(out.style(style)));
+        Self { out, tally: Tally::default(), json, instructions, profile, gaps: 0, faint, constant, name }
     }
 
     /// Says which buffer the offsets that follow are in.
@@ -157,9 +161,17 @@ impl<'o, 'm> Printer<'o, 'm> {
             self.line(origin, "range", &[&fields, &state(Some(security))], within);
         } else {
             let (isa, ending) = (isa.name(), waypoint.map_or("no waypoint", Waypoint::name));
-            let atom = if executed { 'E' } else { 'N' };
-            self.start_text(origin);
-            write!(self.out, "{start:08x}-{end:08x} {instructions:4} {isa:5} {atom} {ending}");
+            let line = self.start_text(origin);
+            append::bare_hex(line, start.into(), 8);
+            line.push(b'-');
+            append::bare_hex(line, end, 8);
+            line.push(b' ');
+            append::decimal(line, instructions.into(), 4);
+            line.push(b' ');
+            line.extend(isa.as_bytes());
+            append::spaces(line, 5_usize.saturating_sub(isa.len()));
+            line.extend(if executed { b" E " } else { b" N " });
+            line.extend(ending.as_bytes());
             self.end_text(origin, within, 13 - ending.len());
         }
         for instruction in self.instructions.then(|| range.instructions_in(memory)).into_iter().flatten() {
@@ -171,8 +183,11 @@ impl<'o, 'm> Printer<'o, 'm> {
                     [("encoding", hex(Some(encoding))), ("size", Some(Number(instruction.size.into())))];
                 self.line(origin, "instruction", &[&place(Some(instruction.location)), &fields], within);
             } else {
-                self.start_text(origin);
-                write!(self.out, "  {address:08x}  {encoding:0digits$x}");
+                let line = self.start_text(origin);
+                for (number, digits) in [(address, 8), (encoding, digits)] {
+                    line.extend(b"  ");
+                    append::bare_hex(line, number.into(), digits);
+                }
                 self.end_text(origin, within, 32 - digits);
             }
         }
@@ -184,7 +199,10 @@ impl<'o, 'm> Printer<'o, 'm> {
             self.tally.damage += 1;
             self.tally.first_damage.get_or_insert((origin.offset, gap));
         }
-        if self.json || self.profile.is_some() {
+        if self.profile.is_some() {
+            return;
+        }
+        if self.json {
             let reason = gap.to_string();
             let fields = [("reason", Some(Text(&reason))), ("damage", Some(Flag(gap.is_damage())))];
             self.line(origin, "gap", &[&fields, &[("address", hex(gap.address()))]], None);
@@ -218,40 +236,60 @@ impl<'o, 'm> Printer<'o, 'm> {
             });
         }
         self.start_text(origin);
-        write!(self.out, "{}", self.out.paint(CONSTANT, kind));
-        for &(key, value) in fields {
+        let line = self.out.buffer();
+        self.constant.around(line, |line| line.extend(kind.as_bytes()));
+        for (key, value) in fields.filter_map(|&(key, value)| Some((key, value?))) {
+            line.push(b' ');
+            line.extend(key.as_bytes());
+            line.push(b'=');
             match value {
-                Some(Number(number)) => write!(self.out, " {key}={number}"),
-                Some(Hex(number)) => write!(self.out, " {key}={number:#x}"),
-                Some(Text(text)) if text.contains(' ') => write!(self.out, " {key}=\"{text}\""),
-                Some(Text(text)) => write!(self.out, " {key}={text}"),
-                Some(Flag(flag)) => write!(self.out, " {key}={flag}"),
-                None => {}
+                Number(number) => append::decimal(line, number, 0),
+                Hex(number) => append::hex(line, number, 1),
+                Text(text) if text.contains(' ') => {
+                    ["\"", text, "\""].iter().for_each(|part| line.extend(part.as_bytes()))
+                }
+                Text(text) => line.extend(text.as_bytes()),
+                Flag(flag) => line.extend(if flag { &b"true"[..] } else { b"false" }),
             }
         }
         self.end_text(origin, within, 0);
     }
 
-    fn start_text(&mut self, Origin { id, offset, .. }: Origin) {
-        let faint = self.out.style(FAINT);
-        match id {
-            Some(id) => write!(self.out, "{faint}{offset:8x} {id:02x}{faint:#}  "),
-            None => write!(self.out, "{faint}{offset:8x} --{faint:#}  "),
-        }
+    /// Starts a line, and returns the buffer that it is in.
+    fn start_text(&mut self, Origin { id, offset, .. }: Origin) -> &mut Vec<u8> {
+        let line = self.out.buffer();
+        self.faint.around(line, |line| {
+            append::spaces(line, 8_usize.saturating_sub(append::hex_digits(offset)));
+            append::bare_hex(line, offset, 1);
+            line.push(b' ');
+            match id {
+                Some(id) => append::bare_hex(line, id.into(), 2),
+                None => line.extend(b"--"),
+            }
+        });
+        line.extend(b"  ");
+        line
     }
 
     /// Adds the symbol and the cycles, if there are any, after `padding` spaces.
     fn end_text(&mut self, origin: Origin, within: Option<Within<'_>>, padding: usize) {
+        let line = self.out.buffer();
         if within.is_some() || origin.cycles.is_some() {
-            self.out.buffer().extend(std::iter::repeat_n(b' ', padding));
+            append::spaces(line, padding);
         }
-        if let Some(within) = within {
-            write!(self.out, "  {}", self.out.paint(NAME, within));
+        if let Some(Within { symbol, offset }) = within {
+            line.extend(b"  ");
+            self.name.around(line, |line| {
+                append::name(line, symbol.name);
+                line.push(b'+');
+                append::hex(line, offset.into(), 1);
+            });
         }
         if let Some(cycles) = origin.cycles {
-            write!(self.out, "  cycles={cycles}");
+            line.extend(b"  cycles=");
+            append::decimal(line, cycles.into(), 0);
         }
-        self.out.buffer().push(b'\n');
+        line.push(b'\n');
     }
 
     /// Prints the profile, if one was asked for.
@@ -297,12 +335,6 @@ struct Within<'a> {
 impl<'a> Within<'a> {
     fn find(memory: &Memory<'a>, address: u32) -> Option<Self> {
         memory.symbol(address).map(|symbol| Self { symbol, offset: address.wrapping_sub(symbol.start) })
-    }
-}
-
-impl Display for Within<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}+{:#x}", self.symbol.name, self.offset)
     }
 }
 
