@@ -3,7 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-use super::{Frame, Root};
+use super::{Frame, Root, Safepoint};
 use crate::spec::*;
 use crate::unwind::exception_table::distance::{label, relaxing_pair};
 use crate::write::{Error, ErrorKind, Object, Place, Reference, Result, Section, SectionId, SymbolId};
@@ -52,9 +52,10 @@ impl Safepoints {
 
     /// Finds and checks each function. They come in order of section and offset.
     pub(super) fn place(&self, object: &Object<'_>) -> Result<Vec<Placed<'_>>> {
-        let placed =
-            self.iter().enumerate().map(|(order, (id, frame))| Placed::new(object, order, id, frame));
-        let mut placed = placed.collect::<Result<Vec<_>>>()?;
+        let mut placed = Vec::with_capacity(self.functions.len());
+        for (order, (id, frame)) in self.iter().enumerate() {
+            placed.push(Placed::new(object, order, id, frame)?);
+        }
         placed.sort_by_key(|function| (function.section, function.start));
         let overlaps = |pair: &&[Placed]| pair[0].section == pair[1].section && pair[0].end > pair[1].start;
         match placed.windows(2).find(overlaps) {
@@ -90,12 +91,9 @@ pub(super) struct Placed<'s> {
 impl<'s> Placed<'s> {
     fn new(object: &Object<'_>, order: usize, symbol: SymbolId, frame: &'s Frame) -> Result<Self> {
         let (section, start) = object.locate(symbol.at(0))?;
-        let mut offsets: Vec<_> = frame.safepoints.iter().map(|safepoint| safepoint.offset).collect();
-        offsets.sort_unstable();
-        let handlers = frame.safepoints.iter().filter_map(|safepoint| safepoint.handler);
-        let reach =
-            handlers.map(|handler| u64::from(handler) + 1).chain(offsets.last().map(|&last| last.into()));
-        let reach = reach.max().unwrap_or(0);
+        let calls = in_order(frame);
+        let handlers = calls.iter().filter_map(|call| call.handler).map(|handler| u64::from(handler) + 1);
+        let reach = handlers.fold(calls.last().map_or(0, |last| last.offset.into()), u64::max);
         object.locate(symbol.at(reach))?;
         let end =
             start.saturating_add(object.symbol(symbol).size().max(reach)).min(object.section(section).size());
@@ -103,9 +101,9 @@ impl<'s> Placed<'s> {
         let placed = Self { order, symbol, section, start, end, frame };
         let broken_rule = if !object.section(section).flags().contains(SHF_ALLOC | SHF_EXECINSTR) {
             "only code has safepoints"
-        } else if offsets.first() == Some(&0) {
+        } else if calls.first().is_some_and(|first| first.offset == 0) {
             "no call returns to offset 0: a safepoint's offset is that of the end of its call"
-        } else if offsets.windows(2).any(|pair| pair[0] == pair[1]) {
+        } else if calls.windows(2).any(|pair| pair[0].offset == pair[1].offset) {
             "two safepoints have one offset"
         } else {
             return Ok(placed);
@@ -117,6 +115,15 @@ impl<'s> Placed<'s> {
     pub fn error(&self, object: &Object<'_>, cause: impl Into<ErrorKind>) -> Error {
         Error::symbol(&object.symbol(self.symbol).name(), cause)
     }
+}
+
+/// A frame's safepoints by their offsets.
+pub(super) fn in_order(frame: &Frame) -> Cow<'_, [Safepoint]> {
+    let mut safepoints = Cow::from(&frame.safepoints);
+    if !safepoints.is_sorted_by_key(|safepoint| safepoint.offset) {
+        safepoints.to_mut().sort_by_key(|safepoint| safepoint.offset);
+    }
+    safepoints
 }
 
 /// The roots with each location once, and with every base: first the plain ones, then the derived, each sorted.

@@ -217,7 +217,7 @@ impl<'a> Unit<'a> {
 /// Cuts each section of code or data at its symbols, and what they leave of a merged section at its entries.
 fn cut<'a>(image: &Image<'a>) -> Result<Vec<Piece<'a>>> {
     let mut named = BTreeMap::<u32, Vec<(u64, Symbol)>>::new();
-    for (address, symbol) in Functions::new(image)?.sorted.into_iter().rev() {
+    for (address, symbol) in Functions::new(image)?.descending() {
         if let (Some(section), offset) = image.place(address) {
             named.entry(section).or_default().push((offset, symbol));
         }

@@ -4,11 +4,12 @@ use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cell::{OnceCell, RefCell};
+use core::cmp::Reverse;
 
 use crate::error::Result;
 use crate::field::{Encoding, Name, Record};
 use crate::gc::note::code_address_mask;
-use crate::read::{Budget, Elf, NameBudget, Relocation, RelocationTable, Section, Sections, Symbol};
+use crate::read::{Budget, Elf, NameBudget, Relocation, RelocationTable, Section, Sections, Symbol, Symbols};
 use crate::reloc::{Operand, Role};
 use crate::spec::*;
 
@@ -176,8 +177,9 @@ pub(super) struct Functions<'a> {
     /// The address and the contents of `.opd`, where the symbols of PowerPC64's first ABI are.
     descriptors: Option<(u64, Cow<'a, [u8]>)>,
     encoding: Encoding,
-    /// Of several symbols at one address, the best name comes last.
-    pub sorted: Vec<(u64, Symbol<'a>)>,
+    symbols: Symbols<'a>,
+    /// The address and the index of each. Of several at one address, the best name comes last.
+    sorted: Vec<(u64, u32)>,
 }
 
 impl<'a> Functions<'a> {
@@ -188,19 +190,35 @@ impl<'a> Functions<'a> {
             descriptors.map(|opd| image.loaded_contents(&opd).map(|words| (image.start_of(&opd), words)));
         let descriptors = descriptors.transpose()?;
         let mask = code_address_mask(elf.machine());
-        let mut functions = Self { mask, descriptors, encoding: elf.encoding(), sorted: Vec::new() };
-
         let symbols = Some(elf.symbols()?).filter(|symbols| !symbols.is_empty());
-        for symbol in symbols.map_or_else(|| elf.dynamic_symbols(), Ok)? {
+        let symbols = symbols.map_or_else(|| elf.dynamic_symbols(), Ok)?;
+        let mut functions = Self { mask, descriptors, encoding: elf.encoding(), symbols, sorted: Vec::new() };
+
+        let mut ranked = Vec::new();
+        for symbol in symbols {
             if matches!(symbol.kind, STT_FUNC | STT_GNU_IFUNC)
                 && let Some(address) = image.address_of(&symbol)?
             {
-                functions.sorted.push((functions.entry_point(address), symbol));
+                let is_global = symbol.binding == STB_GLOBAL;
+                ranked.push((
+                    functions.entry_point(address),
+                    symbol.size != 0,
+                    is_global,
+                    Reverse(symbol.index()),
+                ));
             }
         }
-        let rank = |symbol: &Symbol| (symbol.size != 0, symbol.binding == STB_GLOBAL, !symbol.index());
-        functions.sorted.sort_unstable_by_key(|(address, symbol)| (*address, rank(symbol)));
+        // Compilers emit the locals in order of address, and then the globals: a stable sort only merges those.
+        ranked.sort();
+        functions.sorted =
+            ranked.into_iter().map(|(address, _, _, Reverse(index))| (address, index)).collect();
         Ok(functions)
+    }
+
+    /// Each one's start and symbol, with the best name for an address first.
+    #[cfg(feature = "import")]
+    pub fn descending(&self) -> impl Iterator<Item = (u64, Symbol<'a>)> {
+        self.sorted.iter().rev().filter_map(|&(start, index)| Some((start, self.symbols.get(index).ok()?)))
     }
 
     /// Where the code is of a function whose symbol is at `address`.
@@ -213,12 +231,14 @@ impl<'a> Functions<'a> {
     }
 
     /// The start and the symbol of the function that holds the byte at `address`.
-    pub fn at(&self, address: u64) -> Option<&(u64, Symbol<'a>)> {
-        let last = self.sorted[..self.sorted.partition_point(|&(start, _)| start <= address)].last();
-        last.filter(|(start, symbol)| address - start < symbol.size.max(1))
+    pub fn at(&self, address: u64) -> Option<(u64, Symbol<'a>)> {
+        let &(start, index) =
+            self.sorted[..self.sorted.partition_point(|&(start, _)| start <= address)].last()?;
+        let symbol = self.symbols.get(index).ok()?;
+        (address - start < symbol.size.max(1)).then_some((start, symbol))
     }
 
     pub fn starting_at(&self, address: u64) -> Option<Symbol<'a>> {
-        self.at(address).filter(|(start, _)| *start == address).map(|&(_, symbol)| symbol)
+        self.at(address).filter(|&(start, _)| start == address).map(|(_, symbol)| symbol)
     }
 }

@@ -73,7 +73,8 @@ pub struct Function<'a> {
 pub fn functions<'a>(elf: &Elf<'a>) -> Result<Vec<Function<'a>>> {
     let mut functions = Vec::new();
     for format in Format::ALL {
-        functions.append(&mut format.functions(elf)?);
+        let found = format.functions(elf)?;
+        if functions.is_empty() { functions = found } else { functions.extend(found) }
     }
     Ok(functions)
 }
@@ -113,8 +114,13 @@ impl Format {
 
     /// The functions, at their addresses in the image.
     fn read<'a>(self, image: &Image<'a>) -> Result<Vec<Function<'a>>> {
-        // A linked file's notes need no section of their own.
-        if (self != Self::Note || image.is_object) && image.named(self.section_name())?.next().is_none() {
+        let is_absent = match self {
+            // A linked file's notes need no section of their own.
+            Self::Note if !image.is_object => Table::all(&image.elf)
+                .all(|table| table.is_ok_and(|table| table.functions().next().is_none())),
+            _ => image.named(self.section_name())?.next().is_none(),
+        };
+        if is_absent {
             return Ok(Vec::new());
         }
         let symbols = Functions::new(image)?;
@@ -144,7 +150,8 @@ fn read_notes<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Func
     let (elf, mut functions) = (image.elf, Vec::new());
     let mut read = |table: Table<'_>| {
         table.functions().try_for_each(|function| {
-            let (Range { start, end }, frame) = (function?.code(), function?.to_frame()?);
+            let function = function?;
+            let (Range { start, end }, frame) = (function.code(), function.to_frame()?);
             functions.push(Function {
                 size: end - start,
                 ..Format::Note.function(image, start, symbols.starting_at(start), frame)?
@@ -181,7 +188,7 @@ fn read_note_gc<'a>(image: &Image<'a>, symbols: &Functions<'a>) -> Result<Vec<Fu
             // A call may end its function, so the byte before the return address tells whose it is.
             let owner = |address: u64| {
                 let (call, code) = (address.checked_sub(1)?, image.code_at(address - 1)?);
-                let symbol = symbols.at(call).map(|&(start, symbol)| (start, Some(symbol)));
+                let symbol = symbols.at(call).map(|(start, symbol)| (start, Some(symbol)));
                 Some((address, symbol.unwrap_or((image.start_of(&code), None))))
             };
             let calls: Option<Vec<_>> = record.safepoints.iter().map(|call| owner(call.address)).collect();

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::field::{Class, Record};
-use crate::gc::attach::{Placed, add_companion, canonical, refer_to_code};
+use crate::gc::attach::{Placed, add_companion, canonical, in_order, refer_to_code};
 use crate::gc::{Base, FramePointer, Location, Root, Safepoint, Safepoints};
 use crate::spec::gc::*;
 use crate::target::Target;
@@ -102,8 +102,7 @@ impl Descriptor {
         if layout.base == Base::Unknown {
             return Err(ErrorKind::Invalid("a safepoint note must say what the frame's slots count from"));
         }
-        let mut safepoints: Vec<_> = frame.safepoints.iter().collect();
-        safepoints.sort_by_key(|safepoint| safepoint.offset);
+        let safepoints = in_order(frame);
         let lowest = safepoints.iter().flat_map(|safepoint| &safepoint.roots).filter_map(plain_slot).min();
         let lowest = lowest.unwrap_or(0);
 
@@ -180,8 +179,8 @@ impl Descriptor {
         let bits = SafepointShape::ROOTS.slot(Class::Elf64).width() as i64;
         roots.iter().try_fold(0, |bitmap, root| {
             let distance = i64::from(plain_slot(root)?) - i64::from(lowest);
-            let bit = distance / self.word;
-            (distance % self.word == 0 && (0..bits).contains(&bit)).then(|| bitmap | 1 << bit)
+            let bit = distance >> self.word.trailing_zeros();
+            (bit * self.word == distance && (0..bits).contains(&bit)).then(|| bitmap | 1 << bit)
         })
     }
 
