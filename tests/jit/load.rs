@@ -3,8 +3,8 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use elfwright::jit::{self, Error, Loaded, Loader};
 use elfwright::write::{Function, SymbolId};
@@ -155,6 +155,38 @@ fn a_child_loads_and_drops_even_if_the_fork_catches_other_threads_doing_so() {
             failure
         });
         assert_eq!(failure, None);
+    });
+}
+
+#[test]
+fn panics_cross_thousands_of_objects_while_others_come_and_go() {
+    alone(|| {
+        let (object, _) = described_call();
+        let another = || Arc::new(load(&Loader::new(), &object, |_| None).unwrap());
+        let cross = |loaded: &Loaded| assert_panic_crosses(function(loaded, "call"));
+        let (all, is_done) = (Mutex::new(vec![another()]), AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for back in (0..200).cycle().take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                    let recent = all.lock().unwrap().iter().nth_back(back).cloned();
+                    recent.inspect(|loaded| cross(loaded));
+                }
+            });
+            for index in 1..1500 {
+                let new = another();
+                let mut all = all.lock().unwrap();
+                all.push(new);
+                if index % 100 == 0 && index > 700 {
+                    all.remove(index * 7 % 600);
+                }
+            }
+            is_done.store(true, Ordering::Relaxed);
+        });
+        let all = all.into_inner().unwrap();
+        all.iter().for_each(|loaded| cross(loaded));
+        let addresses = Vec::from_iter(all.iter().step_by(50).map(|loaded| loaded.symbol("call").unwrap()));
+        drop(all);
+        assert!(addresses.iter().all(|&address| permissions(address).is_none_or(|mode| mode != "r-x")));
     });
 }
 

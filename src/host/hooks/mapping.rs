@@ -102,6 +102,13 @@ impl Mapping {
         }
     }
 
+    /// Frees the memory, and keeps the addresses.
+    pub(crate) fn discard(&self) {
+        let (pages, size) = self.pages(self.range());
+        // SAFETY: The pages are ours, and no reference leads into them.
+        unsafe { libc::madvise(pages, size, libc::MADV_DONTNEED) };
+    }
+
     /// Writes to pages that have been made writable.
     fn copy(&mut self, start: u64, contents: &[u8]) {
         self.pages(start..start + contents.len() as u64);

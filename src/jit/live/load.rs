@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::ffi::CString;
 use alloc::format;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 use std::io::{self, Write};
@@ -125,7 +126,8 @@ impl Loader {
         let elf = Elf::parse(&file)?;
         let profile =
             self.profile_directory.as_deref().map(|directory| save(&file, directory)).transpose()?;
-        if profile.is_none() && resolvers.is_empty() && has_no_data(&elf)? {
+        let is_all_code = profile.is_none() && resolvers.is_empty() && has_no_data(&elf)?;
+        if is_all_code {
             let segments = elf.segments()?.of_kind(PT_LOAD).map(|load| Ok((load.vaddr, load.data()?)));
             memory.load_as_code(&segments.collect::<Result<Vec<_>>>()?)?;
         } else {
@@ -138,13 +140,16 @@ impl Loader {
             finalizers: arrays(&elf, &[SHT_FINI_ARRAY])?,
             _safepoints: register_safepoints(&elf)?,
             // SAFETY: The caller vouches for the tables.
-            _frames: unsafe { register_frames(&elf) }?,
+            frames: unsafe { register_frames(&elf) }?,
             profile: profile.map(|file| file.keep().map_err(io::Error::from)).transpose()?.map(|kept| kept.1),
             _debugger: self.has_debugger.then(|| DebuggerRegistration::new(file)),
             names: names(object, &addresses),
             addresses,
-            memory,
+            memory: Memory(Arc::new(memory)),
         };
+        if is_all_code {
+            loaded.frames.allow_grouping(&loaded.memory.0);
+        }
         // SAFETY: The caller vouches for them.
         initializers.into_iter().for_each(|initializer| unsafe { hooks::run(initializer) });
         Ok(loaded)
@@ -152,19 +157,31 @@ impl Loader {
 }
 
 /// An object in this process's memory. Dropping it runs its finalizers, withdraws it from the collector, the
-/// unwinder and debuggers, and unmaps it.
+/// unwinder and debuggers, and frees its memory.
 #[derive(Debug)]
 #[must_use = "dropping it unloads the code"]
 pub struct Loaded {
     finalizers: Vec<u64>,
     // Fields are dropped in this order, so the memory goes last.
     _safepoints: Vec<crate::gc::Registration>,
-    _frames: FrameRegistration,
+    frames: FrameRegistration,
     _debugger: Option<DebuggerRegistration>,
     profile: Option<PathBuf>,
     names: HashMap<Box<[u8]>, SymbolId>,
     addresses: Vec<Option<u64>>,
-    memory: Mapping,
+    memory: Memory,
+}
+
+/// Pages whose addresses a group of frame tables may keep reserved.
+#[derive(Debug)]
+struct Memory(Arc<Mapping>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.0) > 1 {
+            self.0.discard();
+        }
+    }
 }
 
 impl Loaded {
@@ -191,7 +208,7 @@ impl Loaded {
 
     /// The addresses that the object takes.
     pub fn range(&self) -> Range<u64> {
-        self.memory.range()
+        self.memory.0.range()
     }
 
     /// The file that perf reads, if the profiler is on.

@@ -10,6 +10,8 @@ mod perf_file;
 mod perf_map;
 #[allow(unsafe_code)]
 mod register;
+#[allow(unsafe_code)]
+mod tables;
 
 pub use error::{Error, Result};
 pub use jitdump::JitDump;

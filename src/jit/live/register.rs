@@ -1,13 +1,13 @@
 //! Telling debuggers and unwinders of code.
 
-use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::tables::TABLES;
 use super::{DebuggerRegistration, Result, host_target};
 use crate::field::Name;
-use crate::host::Lock;
-use crate::host::hooks::FrameTable;
+use crate::host::hooks::{FrameTable, Mapping};
 use crate::jit::{Code, Image};
 use crate::unwind::{Frame, FrameWriter};
 use crate::write::{self, ErrorKind};
@@ -53,13 +53,9 @@ pub(super) struct Framed<'a> {
 #[derive(Debug)]
 #[must_use = "dropping it withdraws the frames"]
 pub struct FrameRegistration {
-    /// Each table, after the start of its span.
-    tables: Vec<(u64, FrameTable)>,
+    /// Where the code of each table starts.
+    starts: Vec<u64>,
 }
-
-/// The start and the end of the code of each live table. libgcc looks for an address in only one table, which
-/// it picks by these.
-static SPANS: Lock<BTreeMap<u64, u64>> = Lock::new(BTreeMap::new());
 
 impl FrameRegistration {
     /// Registers a table for each stretch of functions with no gap that is over `max_gap` or holds a live table.
@@ -73,40 +69,46 @@ impl FrameRegistration {
             functions.sort_by_key(|function| function.code.start);
         }
         // After an error the lock goes first, since dropping the registration takes it again.
-        let mut registration = Self { tables: Vec::new() };
-        let mut spans = SPANS.lock();
+        let mut registration = Self { starts: Vec::new() };
+        let mut tables = TABLES.lock();
         let share_table = |one: &Framed<'_>, next: &Framed<'_>| {
             let gap = one.code.end.min(next.code.start)..next.code.start;
-            gap.end - gap.start <= max_gap && spans.range(gap).next().is_none()
+            gap.end - gap.start <= max_gap && (gap.is_empty() || tables.last_among(gap).is_none())
         };
         let stretches: Vec<_> = functions.chunk_by(share_table).collect();
         for stretch in stretches {
             let start = stretch[0].code.start;
             let end = stretch.iter().fold(start, |end, function| end.max(function.code.end));
-            if let Some((&other, _)) = spans.range(..end).next_back().filter(|&(_, &end)| end > start) {
+            if let Some(other) = tables.last_among(start..end) {
                 let inside = stretch.iter().find(|function| function.code.end > other).unwrap_or(&stretch[0]);
                 let cause = ErrorKind::Invalid("it lies among functions whose frames are still registered");
                 return Err(write::Error::symbol(&inside.name, cause).into());
             }
             // SAFETY: The table is well formed, and the caller vouches for what it says.
-            registration.tables.push((start, unsafe { FrameTable::new(&table_of(stretch)?) }?));
-            spans.insert(start, end);
+            tables.insert(start..end, unsafe { FrameTable::new(&table_of(stretch)?) }?);
+            registration.starts.push(start);
         }
         Ok(registration)
+    }
+
+    /// Lets the frames share a table with those of neighbours, if they are of `memory` alone. That may then stay
+    /// mapped for longer.
+    pub(super) fn allow_grouping(&self, memory: &Arc<Mapping>) {
+        if let [start] = self.starts[..] {
+            TABLES.lock().open(start, memory);
+        }
     }
 }
 
 impl Drop for FrameRegistration {
     fn drop(&mut self) {
-        let mut spans = SPANS.lock();
+        let mut tables = TABLES.lock();
         // libgcc before version 13 walks a list from the newest table, or from the highest.
-        for (start, _table) in self.tables.drain(..).rev() {
-            spans.remove(&start);
-        }
+        self.starts.iter().rev().for_each(|&start| tables.remove(start));
     }
 }
 
-fn table_of(functions: &[Framed<'_>]) -> write::Result<Vec<u8>> {
+pub(super) fn table_of(functions: &[Framed<'_>]) -> write::Result<Vec<u8>> {
     let mut table = Vec::new();
     let mut writer = FrameWriter::for_registration(&mut table);
     for Framed { name, code, frame } in functions {
