@@ -9,7 +9,7 @@ use super::{Line, in_order, is_same_file};
 use crate::field::{Encoding, Name, Record};
 use crate::spec::dwarf::{InfoHeader, LineHeader, RangesHeader, UnitPrefix};
 use crate::spec::{Addr, Word};
-use crate::unwind::{append_sleb, append_uleb};
+use crate::write::emit::{append_sleb, append_uleb};
 use crate::write::{Error, ErrorKind, Result};
 
 /// A function that has lines.
@@ -193,7 +193,7 @@ impl<R: FnMut(usize, Referent)> DwarfWriter<'_, R> {
 
     #[inline]
     fn address(&mut self, index: usize, function: &Source<'_>, offset: u64) -> Result<()> {
-        self.referring(&Addr { value: function.address + offset }, Referent::Code(index, offset))
+        self.referring(&Addr { value: function.address.wrapping_add(offset) }, Referent::Code(index, offset))
     }
 
     /// Appends a record whose first field leads to `referent`.

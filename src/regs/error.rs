@@ -5,6 +5,9 @@ use core::fmt;
 use crate::field::Class;
 use crate::spec::Machine;
 
+/// The result of looking a register up.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
 /// Why a register cannot be found, or has no number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,17 +1,25 @@
 //! Finding a register by name or number.
 
-use super::{CallFrame, Dwarf, Error, Libunwind, Numbering, Perf, PtRegsOffset, SysvDwarf};
+use super::{CallFrame, Dwarf, Error, Libunwind, Numbering, Perf, PtRegsOffset, Result, SysvDwarf};
 use crate::field::Class;
 use crate::spec::registers::RegisterTable;
 use crate::spec::{Machine, machine};
 
-/// The registers of one machine. The [module](super) has an example.
+/// The registers of one machine.
+///
+/// ```
+/// use elfwright::regs::{Dwarf, RegisterMap};
+///
+/// let map = RegisterMap::of(elfwright::spec::EM_X86_64, elfwright::field::Class::Elf64)?;
+/// assert_eq!(map.get(Dwarf(7))?.name(), "rsp");
+/// # Ok::<(), elfwright::regs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct RegisterMap(RegisterTable);
 
 impl RegisterMap {
     /// The map for files with this machine and class.
-    pub fn of(machine: Machine, class: Class) -> Result<Self, Error> {
+    pub fn of(machine: Machine, class: Class) -> Result<Self> {
         class.pick(machine::registers(machine.family())).map(Self).ok_or(Error::NoMap(machine, class))
     }
 
@@ -32,13 +40,13 @@ impl RegisterMap {
     }
 
     /// The register with this number. The number's type says which numbering it is of.
-    pub fn get<N: Numbering>(&self, number: N) -> Result<Register, Error> {
+    pub fn get<N: Numbering>(&self, number: N) -> Result<Register> {
         let found = self.iter().find(|register| N::of(register) == Some(number));
         found.ok_or(Error::UnknownNumber { numbering: N::NOUN, number: number.into() })
     }
 
     /// The register with this name or alias, in either case, with or without one `%` or `$` before it.
-    pub fn named(&self, name: &str) -> Result<Register, Error> {
+    pub fn named(&self, name: &str) -> Result<Register> {
         let bare = name.strip_prefix(['%', '$']).unwrap_or(name);
         let found = self.iter().find(|register| register.names().any(|name| name.eq_ignore_ascii_case(bare)));
         found.ok_or(Error::UnknownName)
@@ -78,7 +86,7 @@ impl Register {
     }
 
     /// Its number in the numbering `N`, or an error that names both.
-    pub fn number<N: Numbering>(&self) -> Result<N, Error> {
+    pub fn number<N: Numbering>(&self) -> Result<N> {
         N::of(self).ok_or_else(|| Error::Unnumbered { numbering: N::NOUN, register: self.name() })
     }
 }

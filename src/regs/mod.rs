@@ -17,7 +17,7 @@ mod error;
 mod map;
 mod numbering;
 
-pub use error::Error;
+pub use error::{Error, Result};
 pub use map::{Register, RegisterMap};
 pub use numbering::Numbering;
 

@@ -36,7 +36,7 @@ pub(crate) use index::write_index;
 #[cfg(feature = "unwind")]
 pub(crate) use {
     attach::{Anchors, code_size, only_section},
-    writer::{FrameWriter, append_sleb, append_uleb},
+    writer::FrameWriter,
 };
 
 #[cfg(all(doctest, feature = "unwind", feature = "std"))]

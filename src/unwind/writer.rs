@@ -3,7 +3,6 @@
 use alloc::vec::Vec;
 
 use gimli::constants::{DW_CFA_def_cfa, DW_CFA_offset};
-use gimli::leb128::write::Leb128;
 use hashbrown::HashMap;
 
 use super::frame::{Common, EntryState, Handling};
@@ -13,7 +12,7 @@ use crate::error::{ErrorKind, Result};
 use crate::field::{Encoding, Record};
 use crate::spec::unwind::{FrameEntry, PointerEncoding};
 use crate::spec::{Addr, Word};
-use crate::write::emit::pad;
+use crate::write::emit::{append_sleb, append_uleb, pad};
 
 /// Appends an `.eh_frame` to a buffer. While its frames share one CIE and hold no symbols, it does not allocate.
 pub(crate) struct FrameWriter<'w, 'f> {
@@ -221,23 +220,5 @@ impl<'w> FrameWriter<'w, '_> {
                 Err(ErrorKind::Malformed("outside an object, a frame can refer only to addresses").into())
             }
         }
-    }
-}
-
-/// Appends an unsigned LEB128 number. Most are of one byte.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn append_uleb(bytes: &mut Vec<u8>, number: u64) {
-    match number {
-        ..0x80 => bytes.push(number as u8),
-        _ => bytes.extend_from_slice(Leb128::unsigned(number).bytes()),
-    }
-}
-
-/// Appends a signed LEB128 number.
-#[inline]
-pub(crate) fn append_sleb(bytes: &mut Vec<u8>, number: i64) {
-    match number {
-        -0x40..0x40 => bytes.push(number as u8 & 0x7f),
-        _ => bytes.extend_from_slice(Leb128::signed(number).bytes()),
     }
 }

@@ -5,10 +5,15 @@
 
 #[cfg(feature = "write")]
 pub(crate) mod distance;
+#[cfg(feature = "unwind")]
+mod handlers;
 mod read;
 #[cfg(feature = "unwind")]
 mod write;
 
 pub use read::{Action, CallSite, ExceptionTable};
 #[cfg(feature = "unwind")]
-pub use write::{Clause, Handlers, attach};
+pub use {
+    handlers::{Clause, Handlers},
+    write::attach,
+};

@@ -1,220 +1,109 @@
 //! Writing tables.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use hashbrown::HashMap;
+
 use super::distance::{add_distance, relaxing_pair};
+use super::handlers::{Handlers, Outcome};
 use crate::field::{Encoding, Record};
 use crate::spec::unwind::{DW_EH_PE_OMIT, PointerBase, PointerEncoding, PointerFormat};
 use crate::spec::{SHF_ALLOC, Word};
 use crate::unwind::attach::{code_size, personality_slot};
-use crate::write::emit::{append_sleb, append_uleb};
-use crate::write::{Error, ErrorKind, Object, Place, Reference, Result, Section, SymbolId};
+use crate::write::emit::append_uleb;
+use crate::write::{Error, ErrorKind, Object, Place, Reference, Result, Section, SectionId, SymbolId};
 
 /// Each type is the distance to a word that points to it, so that the table needs no dynamic relocation.
 const TYPE_ENCODING: PointerEncoding = PointerEncoding::PC_RELATIVE.indirect();
 const TYPE_SIZE: usize = Word::SIZES[0];
 
-/// A reason to enter a landing pad.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Clause {
-    /// To run destructors, for any exception.
-    Cleanup,
-    /// To catch the type whose `type_info` is this symbol.
-    Catch(SymbolId),
-    /// To catch any type.
-    CatchAll,
-    /// To refuse an exception of any other type than these.
-    AllowOnly(Vec<SymbolId>),
+/// Encodes tables, with buffers that serve them all.
+struct Encoder {
+    encoding: Encoding,
+    is_relaxable: bool,
+    header: Vec<u8>,
+    sites: Vec<u8>,
+    /// The fields that are left to relocations, each with the part of its function that it measures.
+    distances: Vec<(usize, Range<u64>)>,
 }
 
-/// Where exceptions land in one function. From the rest of its code they pass on to its caller.
-///
-/// ```
-/// use elfwright::unwind::exception_table::{self, Clause, Handlers};
-/// use elfwright::unwind::{self, Frame};
-/// use elfwright::write::Function;
-/// use elfwright::{Object, Target};
-///
-/// // push %rax; call *%rdi; pop %rcx; ret; and the landing pad: ud2
-/// let mut object = Object::new(Target::X86_64);
-/// let guard = object.define(Function::new("guard", &[0x50, 0xff, 0xd7, 0x59, 0xc3, 0x0f, 0x0b]))?;
-/// let int = Clause::Catch(object.import("_ZTIi")?);
-///
-/// let mut handlers = Handlers::new();
-/// handlers.land(1..3, 5, [int.clone(), Clause::CatchAll]);
-/// assert_eq!(handlers.selector(&int), 1);
-///
-/// let tables = exception_table::attach(&mut object, [(guard, &handlers)])?;
-/// let frame = Frame::new(object.target(), &[0x41, 0x0e, 16])?;
-/// let frame = frame.personality(object.import("__gxx_personality_v0")?).exception_table(tables[0]);
-/// unwind::attach(&mut object, [(guard, frame)])?;
-/// # Ok::<(), elfwright::write::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct Handlers {
-    sites: Vec<Site>,
-    /// The types in the order of their selectors. `None` is any type.
-    types: Vec<Option<SymbolId>>,
-    selectors: BTreeMap<Clause, i64>,
-    specifications: Vec<u8>,
-    actions: Vec<u8>,
-    /// The action with this selector and this next action, each as a call site names it.
-    chains: BTreeMap<(i64, u64), u64>,
+/// A table that waits for its relocations. Its positions are in the bytes that it was appended to.
+struct Table<'h> {
+    function: SymbolId,
+    types: &'h [Option<SymbolId>],
+    start: usize,
+    types_end: usize,
+    /// Its part of the encoder's distances.
+    distances: Range<usize>,
 }
 
-#[derive(Clone, Debug)]
-struct Site {
-    code: Range<u64>,
-    outcome: Outcome,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Outcome {
-    Pass,
-    Land { pad: u64, action: u64 },
-    Terminate,
-}
-
-impl Handlers {
-    /// No handlers.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sends an exception from the calls in `code` to the offset `pad`, if one of the clauses applies.
-    /// With no clauses, the pad cleans up.
-    pub fn land(
-        &mut self,
-        code: Range<u32>,
-        pad: u32,
-        clauses: impl IntoIterator<Item = Clause>,
-    ) -> &mut Self {
-        let selectors: Vec<_> = clauses.into_iter().map(|clause| self.selector(&clause)).collect();
-        let chain = if selectors == [0] { &[] } else { &selectors[..] };
-        let action = chain.iter().rfold(0, |next, &selector| self.action(selector, next));
-        self.site(code, Outcome::Land { pad: pad.into(), action })
-    }
-
-    /// Lets an exception from the calls in `code` end the program, as in a `noexcept` function.
-    pub fn terminate(&mut self, code: Range<u32>) -> &mut Self {
-        self.site(code, Outcome::Terminate)
-    }
-
-    /// The number that a landing pad is given when this clause applied. It can be asked for at any time.
-    pub fn selector(&mut self, clause: &Clause) -> i64 {
-        if let Some(&selector) = self.selectors.get(clause) {
-            return selector;
-        }
-        let selector = match clause {
-            Clause::Cleanup => 0,
-            Clause::Catch(symbol) => self.add_type(Some(*symbol)),
-            Clause::CatchAll => self.add_type(None),
-            Clause::AllowOnly(types) => {
-                let start = self.specifications.len();
-                for &symbol in types {
-                    let index = self.selector(&Clause::Catch(symbol));
-                    append_uleb(&mut self.specifications, index.cast_unsigned());
+impl Encoder {
+    fn encode_sites(&mut self, handlers: &Handlers, size: u64) -> Result<(), ErrorKind> {
+        self.sites.clear();
+        handlers.cover(size, |code, outcome| {
+            let (pad, action) = match outcome {
+                Outcome::Land { pad, action } => (pad, action),
+                Outcome::Pass if !code.is_empty() => (0, 0),
+                _ => return Ok(()),
+            };
+            for distance in [0..code.start, code, 0..pad] {
+                if self.is_relaxable {
+                    self.distances.extend((!distance.is_empty()).then_some((self.sites.len(), distance)));
+                    Word::default().append_to(&mut self.sites, self.encoding)?;
+                } else {
+                    append_uleb(&mut self.sites, distance.end - distance.start);
                 }
-                self.specifications.push(0);
-                !(start as i64)
             }
-        };
-        self.selectors.insert(clause.clone(), selector);
-        selector
-    }
-
-    fn add_type(&mut self, symbol: Option<SymbolId>) -> i64 {
-        self.types.push(symbol);
-        self.types.len() as i64
-    }
-
-    fn site(&mut self, code: Range<u32>, outcome: Outcome) -> &mut Self {
-        self.sites.push(Site { code: code.start.into()..code.end.into(), outcome });
-        self
-    }
-
-    fn action(&mut self, selector: i64, next: u64) -> u64 {
-        *self.chains.entry((selector, next)).or_insert_with(|| {
-            let action = self.actions.len() as u64 + 1;
-            append_sleb(&mut self.actions, selector);
-            let link = self.actions.len() as i64 + 1;
-            append_sleb(&mut self.actions, if next == 0 { 0 } else { next.cast_signed() - link });
-            action
+            append_uleb(&mut self.sites, action);
+            Ok(())
         })
     }
 
-    /// The sites in order, with one for each gap: the runtime takes a gap to mean [`Outcome::Terminate`].
-    fn cover(&self, size: u64) -> Result<Vec<Site>, ErrorKind> {
-        let mut sites: Vec<_> = self.sites.iter().collect();
-        sites.sort_by_key(|site| site.code.start);
-        let (mut covered, mut reached) = (Vec::new(), 0);
-        for site in sites {
-            if site.code.is_empty() || site.code.start < reached {
-                return Err(ErrorKind::Invalid("a call site is empty, or overlaps another"));
-            } else if site.code.end > size {
-                return Err(ErrorKind::OutOfBounds { end: site.code.end, size });
-            } else if matches!(site.outcome, Outcome::Land { pad, .. } if !(1..size).contains(&pad)) {
-                return Err(ErrorKind::Invalid(
-                    "a landing pad must be in its function, and not at its start",
-                ));
-            }
-            covered.extend([Site { code: reached..site.code.start, outcome: Outcome::Pass }, site.clone()]);
-            reached = site.code.end;
-        }
-        covered.push(Site { code: reached..size, outcome: Outcome::Pass });
-        covered.retain(|site| !site.code.is_empty() && !matches!(site.outcome, Outcome::Terminate));
-        Ok(covered)
-    }
+    /// Appends the table of a function of this size to bytes that will be aligned for the types.
+    fn append<'h>(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        function: SymbolId,
+        size: u64,
+        handlers: &'h Handlers,
+    ) -> Result<Table<'h>, ErrorKind> {
+        let first_distance = self.distances.len();
+        self.encode_sites(handlers, size)?;
+        let Handlers { types, actions, specifications, .. } = handlers;
+        let format = if self.is_relaxable { PointerFormat::Udata4 } else { PointerFormat::Uleb128 };
 
-    fn encode(&self, size: u64, is_relaxable: bool, encoding: Encoding) -> Result<Encoded, ErrorKind> {
-        let (mut sites, mut distances) = (Vec::new(), Vec::new());
-        for Site { code, outcome } in self.cover(size)? {
-            let (pad, action) =
-                if let Outcome::Land { pad, action } = outcome { (pad, action) } else { (0, 0) };
-            for distance in [0..code.start, code, 0..pad] {
-                if is_relaxable {
-                    distances.extend((!distance.is_empty()).then_some((sites.len(), distance)));
-                    Word::default().append_to(&mut sites, encoding)?;
-                } else {
-                    append_uleb(&mut sites, distance.end - distance.start);
-                }
-            }
-            append_uleb(&mut sites, action);
-        }
-
-        let format = if is_relaxable { PointerFormat::Udata4 } else { PointerFormat::Uleb128 };
-        let mut counted = alloc::vec![PointerEncoding::new(PointerBase::Absolute, format).to_byte()];
-        append_uleb(&mut counted, sites.len() as u64);
-        let types_end = counted.len() + sites.len() + self.actions.len() + self.types.len() * TYPE_SIZE;
-
-        let mut bytes = alloc::vec![DW_EH_PE_OMIT];
-        if self.types.is_empty() && self.specifications.is_empty() {
-            bytes.push(DW_EH_PE_OMIT);
+        // The distance to the types' end comes first, and counts from what is written here first.
+        self.header.clear();
+        self.header.push(PointerEncoding::new(PointerBase::Absolute, format).to_byte());
+        append_uleb(&mut self.header, self.sites.len() as u64);
+        let (counted, rest) = (self.header.len(), self.sites.len() + actions.len() + types.len() * TYPE_SIZE);
+        if types.is_empty() && specifications.is_empty() {
+            self.header.extend([DW_EH_PE_OMIT; 2]);
         } else {
-            bytes.push(TYPE_ENCODING.to_byte());
-            append_uleb(&mut bytes, types_end as u64);
+            self.header.extend([DW_EH_PE_OMIT, TYPE_ENCODING.to_byte()]);
+            append_uleb(&mut self.header, (counted + rest) as u64);
         }
-        let types_end = bytes.len() + types_end;
-        bytes.extend(counted);
-        distances.iter_mut().for_each(|(position, _)| *position += bytes.len());
-        bytes.extend(sites.iter().chain(&self.actions));
-        bytes.resize(types_end, 0);
-        bytes.extend(&self.specifications);
-        // Padding in front aligns the types without changing the number that says where they end.
-        let start = if self.types.is_empty() { 0 } else { types_end.wrapping_neg() % TYPE_SIZE };
-        bytes.splice(..0, core::iter::repeat_n(0, start));
-        Ok(Encoded { bytes, start, types_end, distances })
-    }
-}
+        self.header.rotate_left(counted);
 
-/// A table that waits for its relocations. Its positions count from `start`.
-struct Encoded {
-    bytes: Vec<u8>,
-    start: usize,
-    types_end: usize,
-    distances: Vec<(usize, Range<u64>)>,
+        // Padding in front aligns the types without changing the number that says where they end.
+        let length = self.header.len() + rest;
+        let types_end = (bytes.len() + length).next_multiple_of(if types.is_empty() { 1 } else { TYPE_SIZE });
+        bytes.resize(types_end - length, 0);
+        bytes.extend_from_slice(&self.header);
+        self.distances[first_distance..].iter_mut().for_each(|(position, _)| *position += bytes.len());
+        bytes.extend_from_slice(&self.sites);
+        bytes.extend_from_slice(actions);
+        bytes.resize(types_end, 0);
+        bytes.extend_from_slice(specifications);
+        Ok(Table {
+            function,
+            types,
+            start: types_end - length,
+            types_end,
+            distances: first_distance..self.distances.len(),
+        })
+    }
 }
 
 /// Writes a table for each of these functions, which must be defined, and returns the tables' places. Give each
@@ -226,41 +115,54 @@ pub fn attach<'h>(
     functions: impl IntoIterator<Item = (SymbolId, &'h Handlers)>,
 ) -> Result<Vec<Place>> {
     let (encoding, pair) = (object.target().encoding, relaxing_pair(object.target()));
-    let encode = |(function, handlers): (SymbolId, &'h Handlers)| {
-        let table = handlers.encode(code_size(object, function)?, pair.is_some(), encoding);
-        Ok((
-            function,
-            handlers,
-            table.map_err(|cause| Error::symbol(&object.symbol(function).name(), cause))?,
-        ))
-    };
-    let tables: Vec<_> = functions.into_iter().map(encode).collect::<Result<_>>()?;
+    let (header, sites, distances) = Default::default();
+    let mut encoder = Encoder { encoding, is_relaxable: pair.is_some(), header, sites, distances };
+    // The tables of each run of functions in one section, and how many they are.
+    let (mut runs, mut tables) = (Vec::<(SectionId, Vec<u8>, usize)>::new(), Vec::new());
+    for (function, handlers) in functions {
+        let (code, size) = (object.locate(function.at(0))?.0, code_size(object, function)?);
+        let (_, mut bytes, count) = runs.pop_if(|run| run.0 == code).unwrap_or((code, Vec::new(), 0));
+        let table = encoder.append(&mut bytes, function, size, handlers);
+        tables.push(table.map_err(|cause| Error::symbol(&object.symbol(function).name(), cause))?);
+        runs.push((code, bytes, count + 1));
+    }
 
-    let (mut sections, mut slots, mut places) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (function, handlers, Encoded { bytes, start, types_end, distances }) in tables {
-        let (code, _) = object.locate(function.at(0))?;
+    let (mut sections, mut slots, mut places) =
+        (HashMap::new(), HashMap::new(), Vec::with_capacity(tables.len()));
+    for (code, bytes, count) in runs {
         let section =
             Section::new(".gcc_except_table").flags(SHF_ALLOC).in_group(object.section(code).group());
         let section = sections.get(&code).copied().map_or_else(|| object.add_section(section), Ok)?;
         sections.insert(code, section);
-        let table = object.append(section, bytes, TYPE_SIZE as u64)?.at(start as u64);
+        let run = object.append(section, bytes, TYPE_SIZE as u64)?;
 
-        for ((position, Range { start, end }), pair) in distances.into_iter().zip(pair.into_iter().cycle()) {
-            add_distance(object, pair, table.at(position as u64), [function.at(start), function.at(end)])?;
+        for Table { function, types, start, types_end, distances } in &tables[places.len()..][..count] {
+            for ((position, code), pair) in
+                encoder.distances[distances.clone()].iter().zip(pair.into_iter().cycle())
+            {
+                add_distance(
+                    object,
+                    pair,
+                    run.at(*position as u64),
+                    [code.start, code.end].map(|at| function.at(at)),
+                )?;
+            }
+            for (&symbol, index) in types.iter().zip(1..) {
+                let Some(symbol) = symbol else { continue };
+                let slot = slots
+                    .get(&symbol)
+                    .copied()
+                    .map_or_else(|| personality_slot(object, symbol.into()), Ok)?;
+                slots.insert(symbol, slot);
+                object.relocate(
+                    run.at((types_end - index * TYPE_SIZE) as u64),
+                    Reference::PcRelative32,
+                    slot,
+                    0,
+                )?;
+            }
+            places.push(run.at(*start as u64));
         }
-        for (&symbol, index) in handlers.types.iter().zip(1..) {
-            let Some(symbol) = symbol else { continue };
-            let slot =
-                slots.get(&symbol).copied().map_or_else(|| personality_slot(object, symbol.into()), Ok)?;
-            slots.insert(symbol, slot);
-            object.relocate(
-                table.at((types_end - index * TYPE_SIZE) as u64),
-                Reference::PcRelative32,
-                slot,
-                0,
-            )?;
-        }
-        places.push(table);
     }
     Ok(places)
 }
