@@ -1,14 +1,16 @@
-//! Parse, edit, write, parse: no edit changes no byte, and neither does one that fails.
+//! Parse, edit, write, parse: no edit changes no byte, and neither does one that fails. Edits by name also
+//! come in runs, which are laid out together.
 #![no_main]
 
 use arbitrary::{Arbitrary, Unstructured};
+use elfwright::Name;
 use elfwright::edit::{Change, Editor, NewSection, NewSegment, NewSymbol, Result, Strip, SymbolTable};
 use elfwright::read::Elf;
 use elfwright::spec::*;
 use elfwright::write::Note;
 
 /// The edits come from the end of the input, so that any ELF file is a seed.
-const SCRIPT_SIZE: usize = 64;
+const SCRIPT_SIZE: usize = 96;
 
 /// A `u8` is a length, and a `u32` picks entries by the bits of their indices.
 #[derive(Arbitrary, Debug)]
@@ -39,6 +41,52 @@ enum Edit {
     RenameSymbols(bool, u32, u8),
     BindSymbols(bool, u32, u8),
     Strip(u8),
+}
+
+/// A `u8` picks a name.
+#[derive(Arbitrary, Debug)]
+enum ByName {
+    AddSection(u8),
+    RemoveSection(u8),
+    RenameSection(u8, u8),
+    ReplaceSection(u8, u8),
+    AlignSection(u8),
+    AddNote(u8),
+    AddSymbol(bool, u8, u8),
+    RemoveSymbol(u8),
+    RenameSymbol(bool, u8, u8),
+    Localize(u8),
+    Weaken(u8),
+    ClearVersion(u8),
+}
+
+fn apply_by_name(editor: &mut Editor<'_>, elf: Elf<'_>, edit: &ByName) -> Result<()> {
+    let section =
+        |index: u8| elf.sections().and_then(|all| all.get(index.into())?.name()).unwrap_or(Name::new(b"new"));
+    let symbol = |is_dynamic, index: u8| {
+        let symbols = if is_dynamic { elf.dynamic_symbols() } else { elf.symbols() };
+        symbols.and_then(|all| all.get(index.into())?.name()).unwrap_or(Name::new(b"new"))
+    };
+    match *edit {
+        ByName::AddSection(name) => editor.add_section(NewSection::new(&section(name), b"abc")),
+        ByName::RemoveSection(name) => editor.remove_section(section(name)),
+        ByName::RenameSection(old, new) => editor.rename_section(section(old), section(new)),
+        ByName::ReplaceSection(name, size) => editor.replace_section(section(name), &[1; 255][..size.into()]),
+        ByName::AlignSection(name) => editor.set_section_alignment(section(name), 64),
+        ByName::AddNote(name) => editor.add_note(section(name), Note::new("Fuzz", NoteKind(1), b"abc")),
+        ByName::AddSymbol(is_dynamic, name, place) => editor.add_symbols(
+            if is_dynamic { SymbolTable::Dynamic } else { SymbolTable::Full },
+            [NewSymbol::new(&symbol(is_dynamic, name), 0).in_section(&section(place))],
+        ),
+        ByName::RemoveSymbol(name) => editor.remove_symbol(symbol(false, name)),
+        ByName::RenameSymbol(false, old, new) => editor.rename_symbol(symbol(false, old), symbol(false, new)),
+        ByName::RenameSymbol(true, old, new) => {
+            editor.rename_dynamic_symbol(symbol(true, old), symbol(true, new))
+        }
+        ByName::Localize(name) => editor.localize_symbol(symbol(false, name)),
+        ByName::Weaken(name) => editor.weaken_symbol(symbol(false, name)),
+        ByName::ClearVersion(name) => editor.clear_symbol_version(symbol(true, name)),
+    }
 }
 
 fn apply(editor: &mut Editor<'_>, edit: &Edit) -> Result<()> {
@@ -112,18 +160,30 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     }
     let mut editor = Editor::new(input).expect("what can be read can be loaded");
-    let mut bytes = editor.to_bytes().unwrap();
+    let mut bytes = editor.to_vec().unwrap();
     assert!(bytes == input, "the round trip changed the file");
 
     let mut script = Unstructured::new(&input[input.len().saturating_sub(SCRIPT_SIZE)..]);
     for edit in <[Edit; 4]>::arbitrary(&mut script).into_iter().flatten() {
         let outcome = apply(&mut editor, &edit);
-        let before = std::mem::replace(&mut bytes, editor.to_bytes().unwrap());
+        let before = std::mem::replace(&mut bytes, editor.to_vec().unwrap());
         assert!(outcome.is_ok() || bytes == before, "{edit:?} failed, and changed the file");
 
         let (old, new) = (Elf::parse(&before).unwrap(), Elf::parse(&bytes).expect("the output is ELF"));
         assert!(old.sections().is_err() || new.sections().is_ok(), "{edit:?} broke the section headers");
         assert!(old.segments().is_err() || new.segments().is_ok(), "{edit:?} broke the program headers");
     }
-    assert!(Editor::new(&bytes).unwrap().to_bytes().unwrap() == bytes, "the output does not round-trip");
+    assert!(Editor::new(&bytes).unwrap().to_vec().unwrap() == bytes, "the output does not round-trip");
+
+    let (elf, run) = (Elf::parse(&bytes).unwrap(), <[ByName; 6]>::arbitrary(&mut script));
+    let outcome = editor.transaction(|editor| {
+        run.iter().flatten().for_each(|edit| drop(apply_by_name(editor, elf, edit)));
+        Ok(())
+    });
+    let after = editor.to_vec().unwrap();
+    assert!(outcome.is_ok() || after == bytes, "{run:?} failed, and changed the file");
+    assert!(
+        elf.sections().is_err() || Elf::parse(&after).unwrap().sections().is_ok(),
+        "{run:?} broke the headers"
+    );
 });

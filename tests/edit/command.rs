@@ -77,6 +77,31 @@ fn fields_are_set_by_name() {
 }
 
 #[test]
+fn a_list_of_names_reads_as_editors_save_it() {
+    let scratch = with_program("");
+    scratch.write("names", "\u{feff}ready\tset  # a comment\r\n\r\nready set\r\nabsent other");
+    scratch.edit("program --redefine-syms names");
+    let bytes = scratch.read("program");
+    assert!(Elf::parse(&bytes).unwrap().symbols().unwrap().find("set").unwrap().is_some());
+    for (text, reason) in [
+        ("s\0e\0t\0 \0a\0", "line 1 has a NUL"),
+        ("set a\nset\n", "line 2: give the old name and the new"),
+        ("set a\nset b\n", "both `a` and `b`"),
+    ] {
+        scratch.write("names", text);
+        scratch.assert_refused("program", "--redefine-syms names", reason);
+    }
+}
+
+#[test]
+fn a_debug_link_fills_a_section_that_had_no_bytes() {
+    let scratch = with_program("");
+    scratch.edit("program --add-gnu-debuglink program.c --set 'section[.gnu_debuglink].sh_type=SHT_NOBITS'");
+    scratch.edit("program --add-gnu-debuglink program.c");
+    assert!(scratch.edit("program --dump-section .gnu_debuglink=-").starts_with("program.c\0"));
+}
+
+#[test]
 fn what_cannot_be_done_is_refused_with_the_reason() {
     let scratch = with_program("-Wl,-z,now,-z,relro");
     for (flags, reason) in [

@@ -66,18 +66,28 @@ fn edits() -> impl Strategy<Value = Vec<(u8, usize)>> {
     prop::collection::vec((0..EDITS, prop_oneof![0..40usize, 0..6000usize]), 1..10)
 }
 
-/// The address and bytes of each section of code or data.
+/// The address and bytes of each section of code or data, less the word of the GOT that follows the dynamic section.
 fn code_and_data(bytes: &[u8]) -> Vec<(u64, &[u8])> {
     let is_kept =
         |name: &[u8]| !name.starts_with(b".added") && name != b".interp" && name != b".relro_padding";
     let sections = Elf::parse(bytes).unwrap().sections().unwrap().iter();
+    let dynamic = Elf::parse(bytes)
+        .unwrap()
+        .section(".dynamic")
+        .unwrap()
+        .map_or(0, |it| it.addr as usize)
+        .to_ne_bytes();
     let loaded = sections.filter(|section| {
         section.flags.contains(SHF_ALLOC)
             && matches!(section.kind, SHT_PROGBITS | SHT_NOBITS | SHT_INIT_ARRAY)
     });
     loaded
         .filter(|section| is_kept(&section.name().unwrap()))
-        .map(|section| (section.addr, section.data().unwrap()))
+        .map(|section| {
+            let data = section.data().unwrap();
+            let rest = data.strip_prefix(&dynamic).filter(|_| section.name().unwrap().starts_with(b".got"));
+            (section.addr, rest.unwrap_or(data))
+        })
         .collect()
 }
 
@@ -87,16 +97,16 @@ fn any_edits(scratch: &Scratch, original: &str, cases: u32, verify: impl Fn()) {
     proptest!(seeded(cases), |(edits in edits())| {
         let mut editor = Editor::new(&original).unwrap();
         for edit in edits {
-            let before = editor.to_bytes().unwrap();
+            let before = editor.to_vec().unwrap();
             match apply(&mut editor, edit) {
-                Ok(()) => assert_valid(&editor.to_bytes().unwrap()),
-                Err(edit::Error::Refused(_) | edit::Error::NotFound(_)) => prop_assert!(editor.to_bytes().unwrap() == before),
+                Ok(()) => assert_valid(&editor.to_vec().unwrap()),
+                Err(edit::Error::Refused(_) | edit::Error::NotFound(_)) => prop_assert!(editor.to_vec().unwrap() == before),
                 Err(error) => panic!("{edit:?}: {error}"),
             }
         }
-        let edited = editor.to_bytes().unwrap();
+        let edited = editor.to_vec().unwrap();
         prop_assert!(code_and_data(&edited) == code_and_data(&original));
-        prop_assert!(Editor::new(&edited).unwrap().to_bytes().unwrap() == edited);
+        prop_assert!(Editor::new(&edited).unwrap().to_vec().unwrap() == edited);
         scratch.write("edited", edited);
         verify();
     });
@@ -165,8 +175,8 @@ fn edits_of_damaged_files_fail_cleanly() {
             changes.into_iter().for_each(|(place, byte)| bytes[place] = byte);
             let mut editor = Editor::new(&bytes).unwrap();
             for edit in edits {
-                let before = editor.to_bytes().unwrap();
-                prop_assert!(apply(&mut editor, edit).is_ok() || editor.to_bytes().unwrap() == before);
+                let before = editor.to_vec().unwrap();
+                prop_assert!(apply(&mut editor, edit).is_ok() || editor.to_vec().unwrap() == before);
             }
         });
     }
@@ -180,13 +190,13 @@ fn adding_and_removing_gives_the_file_back() {
     editor.add_symbols(SymbolTable::Full, [NewSymbol::new("extra", 1).binding(STB_LOCAL)]).unwrap();
     editor.rename_symbol("main", "a_much_longer_name").unwrap();
     editor.compress_debug_sections(ELFCOMPRESS_ZSTD).unwrap();
-    assert!(editor.to_bytes().unwrap().ends_with(b"appended"));
+    assert!(editor.to_vec().unwrap().ends_with(b"appended"));
 
     editor.decompress_sections(|_| true).unwrap();
     editor.rename_symbol("a_much_longer_name", "main").unwrap();
     editor.remove_symbol("extra").unwrap();
     editor.remove_section(".extra").unwrap();
-    let (edited, elf) = (editor.to_bytes().unwrap(), Elf::parse(&original).unwrap());
+    let (edited, elf) = (editor.to_vec().unwrap(), Elf::parse(&original).unwrap());
     for section in
         elf.sections().unwrap().iter().filter(|section| !matches!(section.kind, SHT_SYMTAB | SHT_STRTAB))
     {
@@ -203,5 +213,5 @@ fn a_failed_transaction_undoes_its_edits() {
     let outcome =
         editor.transaction(|editor| editor.set_soname("a").and_then(|()| editor.remove_section(".text")));
     assert!(matches!(outcome, Err(edit::Error::Refused(_))));
-    assert!(editor.to_bytes().unwrap() == original);
+    assert!(editor.to_vec().unwrap() == original);
 }

@@ -4,9 +4,13 @@
 mod command;
 #[cfg(all(feature = "edit", feature = "check"))]
 mod laws;
+#[cfg(feature = "cli")]
+mod limits;
 mod patch;
 #[cfg(feature = "edit")]
 mod round_trip;
+#[cfg(all(feature = "edit", feature = "check"))]
+mod runs;
 
 #[cfg(all(feature = "cli", feature = "oracle-tests"))]
 mod oracle;

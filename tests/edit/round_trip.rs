@@ -13,7 +13,7 @@ use super::with_program;
 use crate::support::seeded;
 
 fn survives(bytes: &[u8]) -> bool {
-    Editor::new(bytes).unwrap().to_bytes().unwrap() == bytes
+    Editor::new(bytes).unwrap().to_vec().unwrap() == bytes
 }
 
 /// Round-trips each ELF file under a folder, from the disk, and returns their number.
@@ -30,7 +30,7 @@ fn round_trip_all(folder: &Path) -> usize {
         else {
             return 0;
         };
-        let copy = Editor::open(&path).and_then(|editor| editor.to_bytes());
+        let copy = Editor::open(&path).and_then(|editor| editor.to_vec());
         assert!(copy.as_ref().is_ok_and(|copy| *copy == bytes), "{}: {:?}", path.display(), copy.err());
         1
     };
@@ -67,6 +67,24 @@ fn padding_appended_data_and_missing_headers() {
     header.set(0, Ehdr::E_SHOFF, 0).unwrap();
     header.set(0, Ehdr::E_SHNUM, 0).unwrap();
     assert!(survives(&bytes));
+}
+
+#[test]
+fn an_offset_of_no_section_headers_does_not_come_to_mean_some() {
+    let mut bytes = with_program("").read("program");
+    let end = Elf::parse(&bytes).unwrap().header().shoff;
+    // Zeros say that there are none, until a new segment takes their place.
+    let last =
+        Elf::parse(&bytes).unwrap().segments().unwrap().of_kind(PT_LOAD).last().map(|load| *load).unwrap();
+    bytes[(last.offset + last.filesz) as usize..end as usize].fill(0);
+    let mut header = Patch::header(&mut bytes).unwrap();
+    header.set(0, Ehdr::E_SHOFF, last.offset + last.filesz).unwrap();
+    header.set(0, Ehdr::E_SHNUM, 0).unwrap();
+    assert!(survives(&bytes));
+
+    let mut editor = Editor::new(&bytes).unwrap();
+    editor.set_run_path("x".repeat(5000)).unwrap();
+    assert!(editor.elf().unwrap().sections().unwrap().is_empty());
 }
 
 #[test]

@@ -5,10 +5,15 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::str::FromStr;
 
+use hashbrown::HashMap;
+
 use super::Editor;
 use super::error::{Error, Result, refuse};
+use super::image::Image;
+use super::limits::{check_names, check_section_names};
+use super::names::find_each;
 use crate::field::{FieldInfo, Name, Record, RecordInfo, Table};
-use crate::read::{Elf, Symbols};
+use crate::read::{Elf, RelocationFormat};
 use crate::spec::*;
 
 /// A new value for one field, such as `symbol[main].st_bind=STB_WEAK`.
@@ -24,6 +29,13 @@ use crate::spec::*;
 ///
 /// A value is a number, a constant's name, or flags joined by `|`. In a stripped file, `symbol` means
 /// `dynamic_symbol`.
+///
+/// ```
+/// let mut editor = elfwright::edit::Editor::open(std::env::current_exe()?)?;
+/// editor.set(&["header.e_entry=0x1040".parse()?])?;
+/// assert_eq!(editor.elf()?.header().entry, 0x1040);
+/// # Ok::<(), elfwright::edit::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assignment {
     record: String,
@@ -32,34 +44,73 @@ pub struct Assignment {
     value: String,
 }
 
-/// Finds the file offset and the layout of the record that a key picks.
-type Locate = fn(Elf<'_>, &str) -> Result<(u64, &'static RecordInfo)>;
+/// The file offset and the layout of a record.
+type Place = (u64, &'static RecordInfo);
+
+/// Finds the record that a key picks.
+type Locate = for<'f> fn(&mut Finder<'f>, Elf<'f>, &str) -> Result<Place>;
 
 const RECORDS: [(&str, Locate); 12] = [
-    ("header", |_, _| Ok((0, Ehdr::INFO))),
-    ("ident", |_, _| Ok((0, Ident::INFO))),
-    ("section", |elf, key| entry(elf.sections()?.table(), section_index(elf, key)?)),
-    ("segment", |elf, key| by_kind(elf, elf.segments()?.table(), key)),
-    ("dynamic", |elf, key| by_kind(elf, elf.dynamic()?.table(), key)),
-    ("symbol", |elf, key| {
-        let symbols = Some(elf.symbols()?)
-            .filter(|symbols| !symbols.is_empty())
-            .map_or_else(|| elf.dynamic_symbols(), Ok)?;
-        entry(symbols.table(), symbol_index(symbols, key)?)
+    ("header", |_, _, _| Ok((0, Ehdr::INFO))),
+    ("ident", |_, _, _| Ok((0, Ident::INFO))),
+    ("section", |finder, elf, key| entry(elf.sections()?.table(), finder.section(elf, key)?)),
+    ("segment", |_, elf, key| by_kind(elf, elf.segments()?.table(), key)),
+    ("dynamic", |_, elf, key| by_kind(elf, elf.dynamic()?.table(), key)),
+    ("symbol", |finder, elf, key| finder.symbol(elf, false, key).and_then(|(table, at)| entry(table, at))),
+    ("dynamic_symbol", |finder, elf, key| {
+        finder.symbol(elf, true, key).and_then(|(table, at)| entry(table, at))
     }),
-    ("dynamic_symbol", |elf, key| {
-        entry(elf.dynamic_symbols()?.table(), symbol_index(elf.dynamic_symbols()?, key)?)
-    }),
-    ("symbol_version", |elf, key| entry(elf.versions()?.table(), symbol_index(elf.dynamic_symbols()?, key)?)),
+    ("symbol_version", |finder, elf, key| entry(elf.versions()?.table(), finder.symbol(elf, true, key)?.1)),
     ("relocation", relocation),
-    ("note", |elf, key| Ok((nth(elf.notes(), "note", key)?.record_offset(), Nhdr::INFO))),
-    ("version_definition", |elf, key| {
+    ("note", |_, elf, key| Ok((nth(elf.notes(), "note", key)?.record_offset(), Nhdr::INFO))),
+    ("version_definition", |_, elf, key| {
         Ok((nth(elf.version_definitions(), Verdef::NOUN, key)?.record_offset(), Verdef::INFO))
     }),
-    ("version_need", |elf, key| {
+    ("version_need", |_, elf, key| {
         Ok((nth(elf.version_needs(), Verneed::NOUN, key)?.record_offset(), Verneed::INFO))
     }),
 ];
+
+/// The entries of a table that have each of the names that are sought.
+type Matches<'f> = HashMap<&'f [u8], Vec<u32>>;
+
+/// Searches each table once, for the keys of all the assignments.
+#[derive(Default)]
+struct Finder<'f> {
+    keys: Vec<&'f [u8]>,
+    sections: Option<Matches<'f>>,
+    symbols: [Option<(Table<'f, Sym>, Matches<'f>)>; 2],
+}
+
+impl<'f> Finder<'f> {
+    fn section(&mut self, elf: Elf<'f>, key: &str) -> Result<usize> {
+        let matches = match &mut self.sections {
+            Some(matches) => matches,
+            none => {
+                check_section_names(elf)?;
+                none.insert(find_each(self.keys.clone(), elf.sections()?.iter().map(|it| it.name())))
+            }
+        };
+        only_named(key, Shdr::NOUN, matches)
+    }
+
+    fn symbol(&mut self, elf: Elf<'f>, is_dynamic: bool, key: &str) -> Result<(Table<'f, Sym>, usize)> {
+        let (table, matches) = match &mut self.symbols[usize::from(is_dynamic)] {
+            Some(found) => found,
+            none => {
+                let full = if is_dynamic { None } else { Some(elf.symbols()?).filter(|all| !all.is_empty()) };
+                let symbols = full.map_or_else(|| elf.dynamic_symbols(), Ok)?;
+                let offsets = symbols.table().iter().map(|symbol| symbol.name.into());
+                check_names(elf, symbols.names().unwrap_or_default(), offsets)?;
+                none.insert((
+                    symbols.table(),
+                    find_each(self.keys.clone(), symbols.iter().map(|it| it.name())),
+                ))
+            }
+        };
+        Ok((*table, only_named(key, Sym::NOUN, matches)?))
+    }
+}
 
 impl FromStr for Assignment {
     type Err = Error;
@@ -90,32 +141,41 @@ impl FromStr for Assignment {
 }
 
 impl Editor<'_> {
-    /// Sets one field where it stands. As with a [`Patch`](crate::edit::Patch), nothing follows the change.
-    pub fn set(&mut self, Assignment { record, key, field, value }: &Assignment) -> Result<()> {
-        let elf = self.elf()?;
-        let locate = RECORDS
-            .iter()
-            .find(|(name, _)| name == record)
-            .ok_or_else(|| Error::not_found("record", record.as_bytes()))?;
-        let (offset, info) = locate.1(elf, key)?;
-        let field = info.field(field).ok_or_else(|| {
-            let names: Vec<_> = info.fields.iter().map(|field| field.name).collect();
-            Error::Syntax(format!(
-                "a {} has no field `{}`; it has {}",
-                info.noun,
-                shown(field),
-                names.join(", ")
-            ))
-        })?;
-        let mut bytes = elf.bytes(offset, info.size_in(elf.class()) as u64)?.to_vec();
-        let raw = value_of(field, value, elf.machine());
-        let raw =
-            raw.ok_or_else(|| Error::Syntax(format!("`{}` is no value of {}", shown(value), field.name)))?;
-        field.set(&mut bytes, elf.encoding(), raw).map_err(|error| error.in_record(info.noun).at(offset))?;
+    /// Sets fields where they stand, in the records that the keys pick before any is set. As with a
+    /// [`Patch`](crate::edit::Patch), nothing follows the changes.
+    pub fn set(&mut self, assignments: &[Assignment]) -> Result<()> {
+        let (elf, mut pieces) = (self.elf()?, self.image()?.pieces().clone());
+        let keys = assignments.iter().flat_map(|it| [Some(&*it.key), it.key.rsplit_once(':').map(|it| it.0)]);
+        let mut finder = Finder { keys: keys.flatten().map(str::as_bytes).collect(), ..Finder::default() };
+        for assignment in assignments {
+            let locate = RECORDS.iter().find(|(name, _)| *name == assignment.record);
+            let locate = locate.ok_or_else(|| Error::not_found("record", assignment.record.as_bytes()))?.1;
+            let (offset, info) = locate(&mut finder, elf, &assignment.key)?;
+            let (field, value) = assignment.resolve(info, elf.machine())?;
+            let mut bytes = alloc::vec![0; info.size_in(elf.class())];
+            pieces.read_at(offset, &mut bytes)?;
+            field
+                .set(&mut bytes, elf.encoding(), value)
+                .map_err(|error| error.in_record(info.noun).at(offset))?;
+            pieces.write(offset, bytes);
+        }
+        drop(finder);
+        self.replace_image(Image::new(pieces)?);
+        Ok(())
+    }
+}
 
-        let mut pieces = self.image.pieces().clone();
-        pieces.write(offset, bytes);
-        self.commit(pieces)
+impl Assignment {
+    /// Its field in a record, and its value as a number.
+    fn resolve(&self, record: &'static RecordInfo, machine: Machine) -> Result<(&'static FieldInfo, u64)> {
+        let field = record.field(&self.field).ok_or_else(|| {
+            let names = record.fields.iter().map(|field| field.name).collect::<Vec<_>>().join(", ");
+            Error::Syntax(format!("a {} has no field `{}`; it has {names}", record.noun, shown(&self.field)))
+        })?;
+        match number(&self.value).or_else(|| field.value_named(&self.value, machine)) {
+            Some(value) => Ok((field, value)),
+            None => Err(Error::Syntax(format!("`{}` is no value of {}", shown(&self.value), field.name))),
+        }
     }
 }
 
@@ -131,15 +191,11 @@ fn number(text: &str) -> Option<u64> {
     if is_negative { 0i64.checked_sub_unsigned(value).map(i64::cast_unsigned) } else { Some(value) }
 }
 
-fn value_of(field: &FieldInfo, text: &str, machine: Machine) -> Option<u64> {
-    number(text).or_else(|| field.value_named(text, machine))
-}
-
 fn index(key: &str) -> Option<usize> {
     number(key).map(|index| index.try_into().unwrap_or(usize::MAX))
 }
 
-fn entry<R: Record>(table: Table<'_, R>, index: usize) -> Result<(u64, &'static RecordInfo)> {
+fn entry<R: Record>(table: Table<'_, R>, index: usize) -> Result<Place> {
     table.get(index)?;
     Ok((table.offset_of(index), R::INFO))
 }
@@ -158,21 +214,12 @@ fn only(key: &str, what: &str, mut matches: impl Iterator<Item = usize>) -> Resu
     )
 }
 
-fn section_index(elf: Elf<'_>, key: &str) -> Result<usize> {
-    let named = elf.sections()?.iter().filter(|section| section.name().is_ok_and(|name| name == key));
-    only(key, Shdr::NOUN, named.map(|section| section.index() as usize))
-}
-
-fn symbol_index(symbols: Symbols<'_>, key: &str) -> Result<usize> {
-    only(
-        key,
-        Sym::NOUN,
-        symbols.iter().filter(|symbol| symbol.is_named(key)).map(|symbol| symbol.index() as usize),
-    )
+fn only_named(key: &str, what: &str, matches: &Matches<'_>) -> Result<usize> {
+    only(key, what, matches.get(key.as_bytes()).into_iter().flatten().map(|&index| index as usize))
 }
 
 /// Picks from records whose first field is their type.
-fn by_kind<R: Record>(elf: Elf<'_>, table: Table<'_, R>, key: &str) -> Result<(u64, &'static RecordInfo)> {
+fn by_kind<R: Record>(elf: Elf<'_>, table: Table<'_, R>, key: &str) -> Result<Place> {
     let field = &R::INFO.fields[0];
     let wanted = field.value_named(key, elf.machine());
     let records = table.bytes().chunks(R::size_in(elf.class())).enumerate();
@@ -186,11 +233,16 @@ fn nth<T>(mut items: impl Iterator<Item = crate::Result<T>>, what: &str, key: &s
         .ok_or_else(|| Error::not_found(what, key.as_bytes()))??)
 }
 
-fn relocation(elf: Elf<'_>, key: &str) -> Result<(u64, &'static RecordInfo)> {
+fn relocation<'f>(finder: &mut Finder<'f>, elf: Elf<'f>, key: &str) -> Result<Place> {
     let parts = key.rsplit_once(':');
     let (section, key) = parts.ok_or(Error::Syntax("a relocation's key is SECTION:INDEX".into()))?;
-    let section = u32::try_from(section_index(elf, section)?).unwrap_or(u32::MAX);
+    let section = u32::try_from(finder.section(elf, section)?).unwrap_or(u32::MAX);
     let table = elf.sections()?.get(section)?.relocations()?;
     let Some(info) = table.record_info() else { refuse!("packed relocations have no fields of their own") };
-    Ok((nth(table.iter(), Rel::NOUN, key)?.record_offset(), info))
+    if table.format() == RelocationFormat::Relr {
+        return Ok((nth(table.iter(), Rel::NOUN, key)?.record_offset(), info));
+    }
+    let start = index(key).and_then(|index| index.checked_mul(info.size_in(elf.class())));
+    let start = start.filter(|&start| start < table.bytes().len());
+    Ok((table.offset() + start.ok_or_else(|| Error::not_found(Rel::NOUN, key.as_bytes()))? as u64, info))
 }

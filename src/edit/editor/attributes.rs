@@ -1,7 +1,7 @@
 //! The flags and alignments of sections that are already there.
 
 use super::Editor;
-use super::error::{Error, Result, refuse};
+use super::error::{Result, refuse};
 use super::model::Model;
 use super::sections::{check_alignment, is_structural};
 use crate::spec::*;
@@ -24,32 +24,39 @@ impl Editor<'_> {
     }
 
     fn change_headers(&mut self, name: &[u8], change: impl Fn(Shdr) -> Shdr) -> Result<()> {
-        self.apply(|model| {
-            let mut matches = 0;
-            for section in model.elf.sections()?.iter().skip(1) {
-                if section.name()? == name {
-                    model.change_header(section.index() as usize, change(*section))?;
-                    matches += 1;
-                }
-            }
-            Error::unless_found(matches, "section", name)
-        })
+        let at_once = |model: &mut Model<'_>| {
+            let matches = model.sections_named(name)?;
+            matches
+                .into_iter()
+                .try_for_each(|index| model.change_header(index, change(model.sections[index].header)))
+        };
+        self.apply_by_name(
+            |draft, _| draft.sections.change_headers(name, &change),
+            |editor| editor.apply(at_once),
+        )
+    }
+}
+
+/// What keeps a section, in a file of this kind, from taking another header.
+pub(super) fn obstacle(file: FileKind, old: Shdr, new: Shdr) -> Option<&'static str> {
+    let is_realigned_note = old.kind == SHT_NOTE && (new.addralign == 8) != (old.addralign == 8);
+    if new == old {
+        None
+    } else if file != ET_REL && (old.flags | new.flags).contains(SHF_ALLOC) {
+        Some("the file is linked, so its segments decide")
+    } else if is_structural(old.kind) || old.flags.contains(SHF_COMPRESSED) || is_realigned_note {
+        Some("the format of its contents decides")
+    } else {
+        None
     }
 }
 
 impl Model<'_> {
-    fn change_header(&mut self, index: usize, new: Shdr) -> Result<()> {
+    pub(super) fn change_header(&mut self, index: usize, new: Shdr) -> Result<()> {
         let old = self.sections[index].header;
-        let is_realigned_note = old.kind == SHT_NOTE && (new.addralign == 8) != (old.addralign == 8);
-        if new == old {
-            return Ok(());
-        } else if self.header.kind != ET_REL && (old.flags | new.flags).contains(SHF_ALLOC) {
-            refuse!("the file is linked, so its segments decide how {} is loaded", self.describe(index));
-        } else if is_structural(old.kind) || old.flags.contains(SHF_COMPRESSED) || is_realigned_note {
-            refuse!("the format of {} decides its flags and alignment", self.describe(index));
-        }
-        // Linkers know the flag only in a file of this ABI.
-        if (new.flags - old.flags).contains(SHF_GNU_RETAIN) {
+        if let Some(reason) = obstacle(self.header.kind, old, new) {
+            refuse!("{} keeps its flags and alignment: {reason}", self.describe(index));
+        } else if (new.flags - old.flags).contains(SHF_GNU_RETAIN) {
             self.use_gnu_abi()?;
         }
         self.sections[index].header = new;

@@ -4,7 +4,9 @@ use alloc::vec::Vec;
 
 use super::Editor;
 use super::error::{Error, Result, refuse};
+use super::limits::check_names;
 use super::model::{Model, encode};
+use super::symbols::{Change, SymbolTable};
 use crate::field::Name;
 use crate::spec::*;
 use crate::write::emit::{Version, version_needs};
@@ -47,8 +49,10 @@ impl<'n> Entries<'n> {
         let missing =
             || Error::NotFound("dynamic section: the file is static, or is no program or library".into());
         let section = model.of_kind(SHT_DYNAMIC).next().filter(|_| model.is_image()).ok_or_else(missing)?;
-        let mut list = Vec::new();
-        for entry in model.elf.dynamic()?.iter().take_while(|entry| entry.tag != DT_NULL) {
+        let (dynamic, mut list) = (model.elf.dynamic()?, Vec::new());
+        let offsets = dynamic.iter().map(|entry| if entry.is_string() { entry.value } else { 0 });
+        check_names(model.elf, dynamic.strings().unwrap_or_default(), offsets)?;
+        for entry in dynamic.iter().take_while(|entry| entry.tag != DT_NULL) {
             let string = entry.is_string().then(|| entry.string()).transpose()?;
             list.push(Entry {
                 record: *entry,
@@ -96,6 +100,10 @@ impl<'n> Entries<'n> {
     /// Stores the entries, and returns them with their strings' offsets.
     fn store(mut self, model: &mut Model<'_>) -> Result<Vec<Entry<'n>>> {
         let old = model.elf.dynamic()?;
+        let room = model.sections[self.section].old.size / model.size_of::<Dyn>();
+        if model.drops_hints && self.list.len() as u64 >= room && !model.relocates_itself() {
+            [DT_RELACOUNT, DT_RELCOUNT].into_iter().for_each(|tag| self.remove(tag));
+        }
         let mut keeps_string = alloc::vec![false; old.len()];
         for entry in self.list.iter().filter(|entry| matches!(entry.string, Some((_, false)))) {
             entry.old_index.into_iter().for_each(|index| keeps_string[index as usize] = true);
@@ -136,9 +144,22 @@ fn library_name(name: &[u8]) -> Result<&[u8]> {
 
 /// Dynamic entries. They need no section headers, and their strings can have any length.
 impl Editor<'_> {
+    /// Makes an edit that may add entries. If the table can neither grow nor move, the count of relative
+    /// relocations makes way: a loader that is not told finds them by their type.
+    fn add_entries(&mut self, edit: impl Fn(&mut Model<'_>) -> Result<()>) -> Result<()> {
+        let sparingly = |model: &mut Model<'_>| {
+            model.drops_hints = true;
+            edit(model)
+        };
+        match self.apply(&edit) {
+            Err(refusal @ Error::Refused(_)) => self.apply(sparingly).or(Err(refusal)),
+            outcome => outcome,
+        }
+    }
+
     /// Sets the name by which programs ask for this library.
     pub fn set_soname(&mut self, name: impl AsRef<[u8]>) -> Result<()> {
-        self.apply(|model| {
+        self.add_entries(|model| {
             let mut entries = Entries::load(model)?;
             entries.set_string(DT_SONAME, library_name(name.as_ref())?);
             entries.store(model).map(drop)
@@ -162,7 +183,7 @@ impl Editor<'_> {
             DT_RPATH => DT_RUNPATH,
             _ => refuse!("a run path is DT_RUNPATH or DT_RPATH, not {tag}"),
         };
-        self.apply(|model| {
+        self.add_entries(|model| {
             let mut entries = Entries::load_for_loader(model)?;
             if !entries.has(tag) {
                 entries
@@ -189,7 +210,7 @@ impl Editor<'_> {
     /// Makes the file need libraries, in this order and before its own. One that it needs already stays in its place.
     pub fn add_needed<N: AsRef<[u8]>>(&mut self, libraries: impl IntoIterator<Item = N>) -> Result<()> {
         let libraries: Vec<_> = libraries.into_iter().collect();
-        self.apply(|model| {
+        self.add_entries(|model| {
             let mut entries = Entries::load_for_loader(model)?;
             let needed = entries.list.iter().filter(|entry| entry.record.tag == DT_NEEDED);
             let mut known: hashbrown::HashSet<_> = needed.filter_map(|entry| Some(entry.string?.0)).collect();
@@ -241,11 +262,9 @@ impl Editor<'_> {
             let Some(table) = model.of_kind(SHT_GNU_VERNEED).next() else { return Ok(()) };
             let (mut bytes, start) = (model.contents(table)?.to_vec(), model.sections[table].old.offset);
             for place in places {
-                Verneed::VN_FILE.set(
-                    &mut bytes[(place - start) as usize..],
-                    model.encoding,
-                    offset as u32,
-                )?;
+                let record =
+                    usize::try_from(place.wrapping_sub(start)).ok().and_then(|at| bytes.get_mut(at..));
+                Verneed::VN_FILE.set(record.unwrap_or_default(), model.encoding, offset as u32)?;
             }
             model.update(table, bytes)
         })
@@ -256,13 +275,13 @@ impl Editor<'_> {
         &mut self,
         change: impl FnOnce(&mut DynamicFlags, &mut DynamicFlags1),
     ) -> Result<()> {
-        self.apply(|model| {
-            let (mut entries, dynamic) = (Entries::load_for_loader(model)?, model.elf.dynamic()?);
-            let old = DynamicFlags::from_bits_retain(dynamic.value(DT_FLAGS).unwrap_or(0));
-            let old_1 = DynamicFlags1::from_bits_retain(dynamic.value(DT_FLAGS_1).unwrap_or(0));
-            let (mut flags, mut flags_1) = (old, old_1);
-            change(&mut flags, &mut flags_1);
-
+        let dynamic = self.elf()?.dynamic()?;
+        let old = DynamicFlags::from_bits_retain(dynamic.value(DT_FLAGS).unwrap_or(0));
+        let old_1 = DynamicFlags1::from_bits_retain(dynamic.value(DT_FLAGS_1).unwrap_or(0));
+        let (mut flags, mut flags_1) = (old, old_1);
+        change(&mut flags, &mut flags_1);
+        self.add_entries(|model| {
+            let mut entries = Entries::load_for_loader(model)?;
             let is_lazy = |flags: DynamicFlags, flags_1: DynamicFlags1| {
                 !flags.contains(DF_BIND_NOW) && !flags_1.contains(DF_1_NOW) && !entries.has(DT_BIND_NOW)
             };
@@ -279,17 +298,7 @@ impl Editor<'_> {
 
     /// Lets the dynamic symbols of this name that the file needs have any version.
     pub fn clear_symbol_version(&mut self, name: impl AsRef<[u8]>) -> Result<()> {
-        self.apply(|model| {
-            model.imply_tables()?;
-            let symbols = model.elf.dynamic_symbols()?;
-            let mut is_cleared = symbols.iter().map(|symbol| symbol.index() != 0 && symbol.is_named(&name));
-            Error::unless_found(
-                is_cleared.clone().filter(|&is_cleared| is_cleared).count(),
-                "dynamic symbol",
-                name.as_ref(),
-            )?;
-            model.clear_versions(|_| is_cleared.next() == Some(true))
-        })
+        self.change_symbol(SymbolTable::Dynamic, name.as_ref(), Change::ClearVersion)
     }
 }
 
@@ -300,13 +309,6 @@ impl Model<'_> {
         let mut slots = table.into_iter().flatten().flatten();
         self.segment(PT_GNU_RELRO)
             .is_some_and(|relro| slots.any(|slot| relro.addresses().contains(&slot.offset)))
-    }
-
-    fn clear_versions(&mut self, mut choose: impl FnMut(Versym) -> bool) -> Result<()> {
-        let Some(table) = self.of_kind(SHT_GNU_VERSYM).next() else { return Ok(()) };
-        self.update_records(table, |old| {
-            if choose(old) { Versym { index: VER_NDX_GLOBAL, hidden: false } } else { old }
-        })
     }
 
     /// The loader stops at a version that is needed from a library that is not.
@@ -330,7 +332,14 @@ impl Model<'_> {
         if dropped.is_empty() {
             return Ok(());
         }
-        self.clear_versions(|version| dropped.contains(&version.index))?;
+        let versions = self.of_kind(SHT_GNU_VERSYM).next();
+        if let Some(versions) = versions {
+            let any = Versym { index: VER_NDX_GLOBAL, hidden: false };
+            self.update_records(
+                versions,
+                |old: Versym| if dropped.contains(&old.index) { any } else { old },
+            )?;
+        }
         self.sections[table].header.info = kept.len() as u32;
         entries.set_value(DT_VERNEEDNUM, kept.len() as u64);
         if kept.is_empty() {

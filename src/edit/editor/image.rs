@@ -1,20 +1,23 @@
 //! The bytes of an edited file, as pieces of the original and pieces that are new.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::read::{Source, Stream};
+use super::error::Result;
+use crate::read::{Elf, Source, Stream};
+use crate::write::emit::reserve;
 
 /// A range of a file that is shorter than this is not worth a copy by the system.
 const BATCH: usize = 64 << 10;
 
 enum Original<'a> {
-    Bytes(&'a [u8]),
+    Bytes(Cow<'a, [u8]>),
     File(Mutex<File>),
 }
 
@@ -46,13 +49,16 @@ pub(super) struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
-    pub fn of_bytes(bytes: &'a [u8]) -> Self {
-        Self::whole(Original::Bytes(bytes), bytes.len() as u64)
+    pub fn of_bytes(bytes: Cow<'a, [u8]>) -> Self {
+        let size = bytes.len() as u64;
+        Self::whole(Original::Bytes(bytes), size)
     }
 
-    pub fn of_file(file: File) -> io::Result<Self> {
-        let size = file.metadata()?.len();
-        Ok(Self::whole(Original::File(Mutex::new(file)), size))
+    pub fn of_file(file: File, size: u64) -> Self {
+        let holes = holes(&file, size);
+        let mut pieces = Self::whole(Original::File(Mutex::new(file)), size);
+        holes.into_iter().for_each(|hole| pieces.clear(hole));
+        pieces
     }
 
     fn whole(original: Original<'a>, size: u64) -> Self {
@@ -66,11 +72,6 @@ impl<'a> Pieces<'a> {
 
     pub fn size(&self) -> u64 {
         self.size
-    }
-
-    pub fn original_metadata(&self) -> Option<io::Result<Metadata>> {
-        let Original::File(file) = &*self.original else { return None };
-        Some(lock(file).metadata())
     }
 
     pub fn clear(&mut self, range: Range<u64>) {
@@ -149,7 +150,53 @@ impl<'a> Pieces<'a> {
         Ok(())
     }
 
+    /// Fills a buffer with the bytes from `offset` on. Unlike those that an [`Image`] lends, they are not kept.
+    pub fn read_at(&self, offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
+        self.spans(offset..offset + buffer.len() as u64).try_for_each(|(size, fill)| {
+            self.read(&fill, buffer.split_off_mut(..size as usize).unwrap_or_default())
+        })
+    }
+
+    /// Whether a range holds only zeros and these `fillers`.
+    pub fn holds_only(&self, range: Range<u64>, fillers: &[u8]) -> io::Result<bool> {
+        let (mut buffer, is_filler) = (Vec::new(), |byte: &u8| *byte == 0 || fillers.contains(byte));
+        for (size, fill) in self.spans(range).filter(|(_, fill)| !matches!(fill, Fill::Zeros)) {
+            for skipped in (0..size).step_by(BATCH) {
+                buffer.resize((size - skipped).min(BATCH as u64) as usize, 0);
+                self.read(&fill.after(skipped), &mut buffer)?;
+                if !buffer.iter().all(is_filler) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        reserve(&mut bytes, self.size)?;
+        self.write_to(&mut bytes)?;
+        Ok(bytes)
+    }
+
     pub fn write_to(&self, stream: impl Write) -> io::Result<()> {
+        self.send(stream, |stream, size| io::copy(&mut io::repeat(0).take(size), stream).map(drop))
+    }
+
+    /// Fills an empty file, with holes for long runs of zeros, or sends the bytes to a device or a pipe.
+    pub fn write_file(&self, file: &mut File) -> io::Result<()> {
+        if !file.metadata()?.is_file() {
+            return self.write_to(file);
+        }
+        self.send(&mut *file, |stream, size| stream.seek_relative(size.cast_signed()))?;
+        file.set_len(self.size)
+    }
+
+    fn send<W: Write>(
+        &self,
+        stream: W,
+        skip: impl Fn(&mut BufWriter<W>, u64) -> io::Result<()>,
+    ) -> io::Result<()> {
         let (mut stream, mut buffer) = (BufWriter::with_capacity(BATCH, stream), Vec::new());
         for (size, fill) in self.spans(0..self.size) {
             match (self.at_hand(&fill, size), &fill, &*self.original) {
@@ -164,20 +211,35 @@ impl<'a> Pieces<'a> {
                         return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the original has shrunk"));
                     }
                 }
-                _ => _ = io::copy(&mut io::repeat(0).take(size), &mut stream)?,
+                _ => skip(&mut stream, size)?,
             }
         }
         stream.flush()
     }
 }
 
-fn lock(file: &Mutex<File>) -> MutexGuard<'_, File> {
-    file.lock().unwrap_or_else(PoisonError::into_inner)
+fn seek(file: &Mutex<File>, offset: u64) -> io::Result<MutexGuard<'_, File>> {
+    let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+    file.seek(SeekFrom::Start(offset)).map(|_| file)
 }
 
-fn seek(file: &Mutex<File>, offset: u64) -> io::Result<MutexGuard<'_, File>> {
-    let mut file = lock(file);
-    file.seek(SeekFrom::Start(offset)).map(|_| file)
+/// The ranges of a sparse file that take no room on the disk.
+#[cfg(target_os = "linux")]
+fn holes(file: &File, size: u64) -> Vec<Range<u64>> {
+    use rustix::fs::{SeekFrom, seek};
+    let next = |from| {
+        let start = seek(file, SeekFrom::Hole(from)).ok().filter(|&start| start < size)?;
+        match seek(file, SeekFrom::Data(start)) {
+            Err(rustix::io::Errno::NXIO) => Some(start..size),
+            end => Some(start..end.ok().filter(|&end| end > start)?),
+        }
+    };
+    core::iter::successors(next(0), |hole| next(hole.end)).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn holes(_: &File, _: u64) -> Vec<Range<u64>> {
+    Vec::new()
 }
 
 /// [`Pieces`] that the reader can view.
@@ -188,9 +250,16 @@ pub(super) struct Image<'a> {
 }
 
 impl<'a> Image<'a> {
+    /// Fails unless the pieces start with a file header.
     pub fn new(pieces: Pieces<'a>) -> crate::Result<Self> {
         let pieces = Arc::new(pieces);
-        Ok(Self { stream: Stream::new(Reader { pieces: pieces.clone(), position: 0 })?, pieces })
+        let image = Self { stream: Stream::new(Reader { pieces: pieces.clone(), position: 0 })?, pieces };
+        Elf::from_source(&image)?;
+        Ok(image)
+    }
+
+    pub fn section_count(&self) -> u64 {
+        Elf::from_source(self).and_then(|elf| elf.sections()).map_or(0, |sections| sections.len() as u64)
     }
 
     pub fn pieces(&self) -> &Pieces<'a> {

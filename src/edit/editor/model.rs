@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::error::{Error, Result, refuse};
+use super::image::{Image, Pieces};
 use crate::field::{Encoding, Record, Table};
 use crate::read::Elf;
 use crate::spec::*;
@@ -15,6 +16,7 @@ use crate::target::Target;
 pub(super) struct Model<'e> {
     /// The file before the edit.
     pub elf: Elf<'e>,
+    pub pieces: &'e Pieces<'e>,
     pub encoding: Encoding,
     pub header: Ehdr,
     /// The sections by index, and then any implied ones.
@@ -31,6 +33,10 @@ pub(super) struct Model<'e> {
     pub vacated: Vec<Range<u64>>,
     /// Strings that have lost a reference, by table and offset.
     pub released: Vec<(usize, u32)>,
+    /// Whether the dynamic section may go anywhere, whatever that does to the program.
+    pub may_move_dynamic: bool,
+    /// Whether the dynamic section is to give up the entries that only save time, rather than grow.
+    pub drops_hints: bool,
 }
 
 /// A section, or another range of the file that is laid out like one.
@@ -133,6 +139,31 @@ impl Segment {
     }
 }
 
+/// Ranges that may overlap, for asking what they cover.
+pub(super) struct Ranges(Vec<Range<u64>>);
+
+impl Ranges {
+    pub fn new(ranges: impl Iterator<Item = Range<u64>>) -> Self {
+        let mut ranges: Vec<_> = ranges.collect();
+        ranges.sort_by_key(|range| range.start);
+        (1..ranges.len()).for_each(|index| ranges[index].end = ranges[index].end.max(ranges[index - 1].end));
+        Self(ranges)
+    }
+
+    /// The furthest end of those that start before `offset`.
+    fn reach(&self, offset: u64) -> u64 {
+        self.0[..self.0.partition_point(|range| range.start < offset)].last().map_or(0, |range| range.end)
+    }
+
+    pub fn any_overlaps(&self, range: &Range<u64>) -> bool {
+        !range.is_empty() && self.reach(range.end) > range.start
+    }
+
+    pub fn any_encloses(&self, range: &Range<u64>) -> bool {
+        !range.is_empty() && self.reach(range.start + 1) >= range.end
+    }
+}
+
 /// The sections that had bytes, in the order of the old file.
 pub(super) struct FileOrder(pub Vec<usize>);
 
@@ -152,7 +183,8 @@ impl FileOrder {
 }
 
 impl<'e> Model<'e> {
-    pub fn load(elf: Elf<'e>) -> Result<Self> {
+    pub fn load(image: &'e Image<'_>) -> Result<Self> {
+        let elf = Elf::from_source(image)?;
         let (headers, programs) = (elf.sections(), elf.segments());
         let damage = headers.err().or(programs.err());
         if let Some(error @ crate::Error { kind: crate::ErrorKind::Io(_), .. }) = damage {
@@ -168,6 +200,7 @@ impl<'e> Model<'e> {
             && allocated.all(|kind| matches!(kind, SHT_NOBITS | SHT_NOTE));
         let mut model = Self {
             elf,
+            pieces: image.pieces(),
             encoding: elf.encoding(),
             header: elf.header(),
             segments: programs.into_iter().flatten().map(|view| Segment::new(*view)).collect(),
@@ -178,6 +211,8 @@ impl<'e> Model<'e> {
             damage,
             vacated: Vec::new(),
             released: Vec::new(),
+            may_move_dynamic: false,
+            drops_hints: false,
         };
         model.bind_segments();
         Ok(model)
@@ -277,22 +312,12 @@ impl<'e> Model<'e> {
     }
 
     pub fn is_zero(&self, range: Range<u64>) -> Result<bool> {
-        self.holds_only(range, &[0])
+        Ok(self.pieces.holds_only(range, &[])?)
     }
 
-    pub fn holds_only(&self, range: Range<u64>, fillers: &[u8]) -> Result<bool> {
-        // In steps, since a gap that holds data can be as large as the file.
-        const STEP: u64 = 64 << 10;
-        for start in range.clone().step_by(STEP as usize) {
-            if self
-                .old_bytes(start..range.end.min(start.saturating_add(STEP)))?
-                .iter()
-                .any(|byte| !fillers.contains(byte))
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    /// Whether the loader writes to any of these addresses.
+    pub fn is_relocated(&self, addresses: &Range<u64>) -> bool {
+        self.elf.dynamic_relocations().flatten().any(|relocation| addresses.contains(&relocation.offset))
     }
 
     /// A section's bytes as they now are.

@@ -5,12 +5,14 @@ use alloc::vec::Vec;
 use super::Editor;
 use super::error::{Result, refuse};
 use super::model::{Model, Section};
+use crate::field::Encoding;
 use crate::read;
 use crate::spec::*;
+use crate::target::Target;
 use crate::write::Note;
 use crate::write::emit::{append_note, check_name, table_header};
 
-const BUILD_ID_SECTION: &str = ".note.gnu.build-id";
+pub(super) const BUILD_ID_SECTION: &str = ".note.gnu.build-id";
 
 /// Notes. They need no section headers.
 impl Editor<'_> {
@@ -18,7 +20,10 @@ impl Editor<'_> {
     /// is loaded and has a `PT_NOTE` segment. In a core file the note joins the others.
     pub fn add_note(&mut self, section: impl AsRef<[u8]>, note: Note<'_>) -> Result<()> {
         check_name(note.owner)?;
-        self.apply(|model| model.add_note(section.as_ref(), note))
+        self.apply_by_name(
+            |draft, image| draft.sections.add_note(image, section.as_ref(), note),
+            |editor| editor.apply(|model| model.add_note(section.as_ref(), note)),
+        )
     }
 
     /// Removes the notes that `choose` picks, and returns their number. A section or segment that is left empty
@@ -42,12 +47,34 @@ impl Editor<'_> {
     }
 }
 
-impl Model<'_> {
-    /// The padding of the notes in a section.
-    fn note_alignment(&self, index: usize) -> usize {
-        if self.sections[index].header.addralign == 8 { 8 } else { 4 }
-    }
+fn is_property(note: Note<'_>) -> bool {
+    note.owner == b"GNU" && note.kind == NT_GNU_PROPERTY_TYPE_0
+}
 
+/// Appends a note to the bytes of a section, padded as its others are.
+pub(super) fn append_to_section(
+    bytes: &mut Vec<u8>,
+    section: &Shdr,
+    note: Note<'_>,
+    encoding: Encoding,
+) -> Result<()> {
+    let (align, mut new) = (if section.addralign == 8 { 8 } else { 4 }, Vec::new());
+    append_note(&mut new, note, align, encoding)?;
+    bytes.resize(bytes.len().next_multiple_of(align), 0);
+    bytes.extend(new);
+    Ok(())
+}
+
+/// The header and the bytes of a section that holds one note.
+pub(super) fn new_note_section(note: Note<'_>, target: &Target) -> Result<(Shdr, Vec<u8>)> {
+    let (mut header, mut bytes) = (table_header(SHT_NOTE, target), Vec::new());
+    if is_property(note) {
+        header.addralign = target.class().word_size() as u64;
+    }
+    append_to_section(&mut bytes, &header, note, target.encoding).map(|()| (header, bytes))
+}
+
+impl Model<'_> {
     fn add_note(&mut self, name: &[u8], note: Note<'_>) -> Result<()> {
         let existing = if self.header.kind == ET_CORE {
             self.imply_tables()?;
@@ -59,16 +86,12 @@ impl Model<'_> {
             if self.sections[index].header.kind != SHT_NOTE {
                 refuse!("{} does not hold notes", self.describe(index));
             }
-            let (mut bytes, align) = (self.contents(index)?.to_vec(), self.note_alignment(index));
-            bytes.resize(bytes.len().next_multiple_of(align), 0);
-            append_note(&mut bytes, note, align, self.encoding)?;
+            let mut bytes = self.contents(index)?.to_vec();
+            append_to_section(&mut bytes, &self.sections[index].header, note, self.encoding)?;
             return self.update(index, bytes);
         }
 
-        let is_property = note.owner == b"GNU" && note.kind == NT_GNU_PROPERTY_TYPE_0;
-        let (mut header, mut bytes) = (table_header(SHT_NOTE, &self.target()), Vec::new());
-        header.addralign = if is_property { self.size_of::<Addr>() } else { header.addralign };
-        append_note(&mut bytes, note, header.addralign as usize, self.encoding)?;
+        let (mut header, bytes) = new_note_section(note, &self.target())?;
         // Firmware, which does not load its headers, has no use for a note in memory.
         let is_loaded = self.header_load().is_some();
         header.flags.set(SHF_ALLOC, is_loaded || self.header.kind == ET_REL);
@@ -82,7 +105,7 @@ impl Model<'_> {
         if is_loaded || self.sections[index].is_implied {
             self.point_at(index, PT_NOTE, PF_R);
         }
-        if is_loaded && is_property && self.segment(PT_GNU_PROPERTY).is_none() {
+        if is_loaded && is_property(note) && self.segment(PT_GNU_PROPERTY).is_none() {
             self.point_at(index, PT_GNU_PROPERTY, PF_R);
         }
         Ok(())
@@ -114,7 +137,7 @@ impl Model<'_> {
                 match choices[number] {
                     None => bytes.extend_from_slice(self.old_bytes(notes[number].record_offset()..end)?),
                     Some(Some(new)) => {
-                        _ = append_note(&mut bytes, new, self.note_alignment(index), self.encoding)?
+                        append_to_section(&mut bytes, &self.sections[index].header, new, self.encoding)?
                     }
                     Some(None) => {}
                 }

@@ -3,6 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use hashbrown::HashMap;
+
 use super::error::{Result, refuse};
 use super::model::Model;
 use super::pack;
@@ -16,6 +18,16 @@ pub(super) struct Renumbering<'r> {
     pub old: Symbols<'r>,
     /// The new index of each old symbol that stays.
     pub new_indices: &'r [Option<u32>],
+}
+
+/// Whether a section of this kind, which links to a symbol table, can follow a change to its indices.
+pub(super) fn is_understood(kind: SectionKind) -> bool {
+    RelocationFormat::of(kind).is_some()
+        || matches!(kind, SHT_GROUP | SHT_LLVM_ADDRSIG)
+        // These have an entry for each symbol, and are stored with them.
+        || matches!(kind, SHT_SYMTAB_SHNDX | SHT_GNU_VERSYM | SHT_HASH | SHT_GNU_HASH)
+        // Since LLVM 13 this one holds only weights, and relocations name its symbols.
+        || matches!(kind, SHT_LLVM_CALL_GRAPH_PROFILE | SHT_NULL)
 }
 
 impl<'e> Model<'e> {
@@ -68,19 +80,23 @@ impl<'e> Model<'e> {
 
 impl Renumbering<'_> {
     pub fn apply(&self, model: &mut Model<'_>) -> Result<()> {
-        for user in model.users_of(self.table)? {
+        let keeps_indices = self.new_indices.iter().zip(0..).all(|(&new, old)| new == Some(old));
+        let mut heirs = None;
+        for user in model.users_of(self.table)?.into_iter().filter(|_| !keeps_indices) {
             match model.sections[user].header.kind {
-                // These have an entry for each symbol, and are stored with them.
-                SHT_SYMTAB_SHNDX | SHT_GNU_VERSYM | SHT_HASH | SHT_GNU_HASH => {}
-                // Since LLVM 13 this one holds only weights, and relocations name its symbols.
-                SHT_LLVM_CALL_GRAPH_PROFILE | SHT_NULL => {}
                 SHT_GROUP => {
                     model.sections[user].header.info =
                         self.index(model, user, model.sections[user].header.info)?
                 }
-                SHT_LLVM_ADDRSIG => self.significant_addresses(model, user)?,
+                SHT_LLVM_ADDRSIG => {
+                    let heirs = match &mut heirs {
+                        Some(heirs) => heirs,
+                        none => none.insert(self.heirs()?),
+                    };
+                    self.significant_addresses(model, user, heirs)?;
+                }
                 kind if RelocationFormat::of(kind).is_some() => self.relocations(model, user)?,
-                _ if self.new_indices.iter().zip(0..).all(|(&new, old)| new == Some(old)) => {}
+                kind if is_understood(kind) => {}
                 kind => refuse!(
                     "{} is of type {}, and may refer to symbols that would be renumbered",
                     model.describe(user),
@@ -91,15 +107,25 @@ impl Renumbering<'_> {
         Ok(())
     }
 
-    /// A symbol that goes hands its mark to another of its section. Code may reach that through the section's own
-    /// symbol, and a linker would otherwise fold it with an identical one.
-    fn significant_addresses(&self, model: &mut Model<'_>, user: usize) -> Result<()> {
-        let mut heirs = hashbrown::HashMap::new();
+    /// The new index of the first symbol that stays in each section.
+    fn heirs(&self) -> Result<HashMap<u32, u32>> {
+        let mut heirs = HashMap::new();
         for (symbol, &new) in self.old.iter().zip(self.new_indices) {
             if let Some((section, new)) = symbol.section_index()?.zip(new) {
                 heirs.entry(section).or_insert(new);
             }
         }
+        Ok(heirs)
+    }
+
+    /// A symbol that goes hands its mark to another of its section. Code may reach that through the section's own
+    /// symbol, and a linker would otherwise fold it with an identical one.
+    fn significant_addresses(
+        &self,
+        model: &mut Model<'_>,
+        user: usize,
+        heirs: &HashMap<u32, u32>,
+    ) -> Result<()> {
         let follow = |index: u64| {
             let index = u32::try_from(index).ok()?;
             let heir = || heirs.get(&self.old.get(index).ok()?.section_index().ok()??).copied();

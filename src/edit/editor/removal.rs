@@ -1,20 +1,23 @@
 //! Removing sections, and renumbering those that stay.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use super::Editor;
-use super::error::{Error, Result, refuse};
+use super::error::{Result, refuse};
 use super::model::{Model, encode};
 use super::symbol_list::SymbolList;
+use super::ties::Ties;
 use crate::read::{self, RelocationFormat};
 use crate::spec::*;
 
 impl Editor<'_> {
     /// Removes the sections of this name. See [`remove_sections`](Self::remove_sections).
     pub fn remove_section(&mut self, name: impl AsRef<[u8]>) -> Result<()> {
-        let matches = self.remove_sections(|section| section.name().is_ok_and(|own| own == name))?;
-        Error::unless_found(matches, "section", name.as_ref())
+        let name = name.as_ref();
+        self.apply_by_name(
+            |draft, image| draft.remove_section(image, name),
+            |editor| editor.apply(|model| model.remove_sections(&model.sections_named(name)?)),
+        )
     }
 
     /// Removes the sections that `choose` picks, and returns their number.
@@ -35,19 +38,37 @@ fn info_is_section(header: &Shdr) -> bool {
     header.flags.contains(SHF_INFO_LINK) || RelocationFormat::of(header.kind).is_some()
 }
 
+/// The sections that a header refers to.
+pub(super) fn links(header: Shdr) -> impl Iterator<Item = usize> {
+    let info = if info_is_section(&header) { header.info } else { 0 };
+    [header.link, info].into_iter().filter(|&index| index != 0).map(|index| index as usize)
+}
+
+/// The values in a header that may be sections' indices, since nothing says what they mean for its type.
+pub(super) fn unknown_links(header: Shdr, machine: Machine) -> impl Iterator<Item = u32> {
+    [(header.link, SHF_LINK_ORDER), (header.info, SHF_INFO_LINK)]
+        .into_iter()
+        .filter(move |&(index, flag)| index != 0 && !header.flags.contains(flag))
+        .filter(move |_| header.kind.on(machine).name().is_none())
+        .map(|(index, _)| index)
+}
+
+/// The new index of each section that stays.
+pub(super) fn renumbering(is_removed: &[bool]) -> Vec<Option<u32>> {
+    let mut next = 0..;
+    is_removed.iter().map(|&is_removed| if is_removed { None } else { next.next() }).collect()
+}
+
 impl Model<'_> {
     /// Removes sections. Indices into the model mean other sections afterwards, so this ends an edit.
     pub(super) fn remove_sections(&mut self, chosen: &[usize]) -> Result<()> {
         if chosen.is_empty() {
             return Ok(());
         }
-        let is_removed = self.with_dependents(chosen)?;
-        let removed: Vec<_> = (0..is_removed.len()).filter(|&index| is_removed[index]).collect();
-        let count = |next: &mut u32, &is_removed: &bool| {
-            *next += u32::from(!is_removed);
-            Some((!is_removed).then(|| *next - 1))
-        };
-        let new_indices: Vec<_> = is_removed.iter().scan(0, count).collect();
+        let mut ties = Ties::of(self)?;
+        let mut removed = ties.remove(chosen.to_vec());
+        removed.sort_unstable();
+        let (new_indices, is_removed) = (renumbering(&ties.is_removed), ties.is_removed);
         for &index in &removed {
             self.check_removable(index)?;
         }
@@ -57,15 +78,14 @@ impl Model<'_> {
         self.check_unknown_sections(&new_indices)?;
         self.leave_groups(&new_indices)?;
 
+        let names = if self.names_index == 0 { None } else { Some(self.section_names()?) };
         for &index in &removed {
             let section = &mut self.sections[index];
             // From here on it needs no symbols, and is no table of them.
             section.header = Shdr::default();
             let (home, name, is_implied) = (section.home(), section.old.name, section.is_implied);
             self.vacated.extend((!home.is_empty() && home.end <= self.elf.size()).then_some(home));
-            if !is_implied && self.names_index != 0 {
-                self.release(self.section_names()?, name);
-            }
+            names.into_iter().filter(|_| !is_implied).for_each(|names| self.release(names, name));
         }
         if removed.iter().any(|&index| !self.sections[index].is_implied) {
             self.release_symbol_names(&removed, &is_removed)?;
@@ -78,56 +98,6 @@ impl Model<'_> {
         Ok(())
     }
 
-    /// For each section, whether it is chosen or has no use without one that is.
-    fn with_dependents(&self, chosen: &[usize]) -> Result<Vec<bool>> {
-        let count = self.sections.len();
-        // Each dependent goes once all of its `supports` have gone.
-        let (mut dependents, mut supports) = (vec![Vec::new(); count], vec![1usize; count]);
-        let mut depend = |index: usize, on: u32| {
-            dependents.get_mut(on as usize).into_iter().for_each(|list: &mut Vec<_>| list.push(index))
-        };
-        let mut users = vec![0; count];
-        for (index, section) in
-            self.sections.iter().enumerate().skip(1).filter(|(_, section)| !section.is_implied)
-        {
-            let Shdr { kind, flags, link, info, .. } = section.header;
-            if link != 0
-                && self.sections.get(link as usize).is_some_and(|table| table.header.kind == SHT_STRTAB)
-            {
-                users[link as usize] += 1;
-                depend(link as usize, index as u32);
-            }
-            if self.is_image() && section.is_allocated() {
-                continue;
-            } else if RelocationFormat::of(kind).is_some() {
-                depend(index, info);
-            } else if flags.contains(SHF_LINK_ORDER)
-                || matches!(kind, SHT_SYMTAB_SHNDX | SHT_LLVM_ADDRSIG | SHT_LLVM_CALL_GRAPH_PROFILE)
-            {
-                depend(index, link);
-            }
-        }
-        for group in self.elf.groups() {
-            let group = group?;
-            let index = group.section.index() as usize;
-            supports[index] = group.members().inspect(|&member| depend(index, member)).count();
-        }
-        for (index, users) in users.into_iter().enumerate().filter(|&(_, users)| users != 0) {
-            supports[index] = if index == self.names_index { usize::MAX } else { users };
-        }
-
-        let (mut is_removed, mut pending) = (vec![false; count], chosen.to_vec());
-        while let Some(index) = pending.pop() {
-            if !core::mem::replace(&mut is_removed[index], true) {
-                for &dependent in &dependents[index] {
-                    supports[dependent] = supports[dependent].saturating_sub(1);
-                    pending.extend((supports[dependent] == 0).then_some(dependent));
-                }
-            }
-        }
-        Ok(is_removed)
-    }
-
     fn check_removable(&mut self, index: usize) -> Result<()> {
         let section = &self.sections[index];
         if index == self.names_index {
@@ -137,8 +107,7 @@ impl Model<'_> {
             && section.header.kind != SHT_NOTE
             && self.is_image()
         {
-            let own =
-                self.segments.iter().position(|load| load.is_load() && load.file_range() == section.home());
+            let own = self.loads().find(|load| load.file_range() == section.home()).map(|load| load.header);
             match own.filter(|_| section.header.kind != SHT_NOBITS) {
                 Some(load) => self.unload(load)?,
                 None => refuse!("{} is loaded, and the program may need it", self.describe(index)),
@@ -154,11 +123,8 @@ impl Model<'_> {
         for (index, section) in
             self.sections.iter().enumerate().filter(|&(index, _)| new_indices[index].is_some())
         {
-            let Shdr { kind, flags, link, info, .. } = section.header;
-            let kind = kind.on(self.header.machine);
-            let is_tied = is_renumbered(link) && !flags.contains(SHF_LINK_ORDER)
-                || is_renumbered(info) && !flags.contains(SHF_INFO_LINK);
-            if is_tied && kind.name().is_none() {
+            let kind = section.header.kind.on(self.header.machine);
+            if unknown_links(section.header, self.header.machine).any(is_renumbered) {
                 refuse!(
                     "{} is of unknown type {kind}, and may refer to sections that would be renumbered",
                     self.describe(index)

@@ -1,12 +1,13 @@
-//! Adding, renaming, replacing and compressing sections.
+//! Adding, renaming, extracting and replacing sections.
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use super::Editor;
 use super::error::{Error, Result, refuse};
+use super::limits::check_section_names;
 use super::model::{Model, Section, extent};
-use crate::compress;
+use super::names::find_each;
 use crate::field::Name;
 use crate::read::{self, RelocationFormat};
 use crate::spec::*;
@@ -14,12 +15,18 @@ use crate::write::emit::table_header;
 
 /// The widest alignment of a new section.
 const MAX_ALIGN: u64 = 16 << 20;
-/// Sections may expand to this many times the size of their file, which is past what zlib can reach.
-const MAX_EXPANSION: u64 = 1100;
-/// They may expand to this much in a file of any size.
-const ALWAYS_EXPANDED: u64 = 256 << 20;
 
 /// A section to add.
+///
+/// ```
+/// use elfwright::edit::{Editor, NewSection};
+/// use elfwright::spec::SHF_ALLOC;
+///
+/// let mut editor = Editor::open(std::env::current_exe()?)?;
+/// editor.add_section(NewSection::new(".table", &[1, 2, 3]).flags(SHF_ALLOC).align(16))?;
+/// assert_eq!(editor.elf()?.section(".table")?.expect("it was added").addr % 16, 0);
+/// # Ok::<(), elfwright::edit::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NewSection<'n> {
     name: &'n [u8],
@@ -58,119 +65,80 @@ impl<'n> NewSection<'n> {
 
 /// Sections. A name stands for all the sections that have it, unless the method says otherwise.
 impl Editor<'_> {
-    /// Adds a section after the others, so that none is renumbered.
+    /// Adds a section after the others, so that none is renumbered. A program or library that has no section headers
+    /// also gets those that describe its segments.
     pub fn add_section(&mut self, NewSection { name, contents, header }: NewSection<'_>) -> Result<()> {
-        self.apply(|model| {
-            if model.header.kind != ET_REL && model.elf.section(name)?.is_some() {
+        check_alignment(header.addralign)?;
+        if !is_replaceable(header.kind) {
+            refuse!("a section of type {} cannot be made from bytes alone", header.kind);
+        } else if header
+            .flags
+            .intersects(SHF_GROUP | SHF_LINK_ORDER | SHF_INFO_LINK | SHF_COMPRESSED | SHF_TLS)
+        {
+            refuse!("a section with flags {} cannot be made from bytes alone", header.flags);
+        }
+        let at_once = |model: &mut Model<'_>| {
+            if model.is_image() && !model.is_described {
+                model.add_sections(Vec::new())?;
+            }
+            if model.header.kind != ET_REL && model.has_section(name)? {
                 refuse!("there is already a section `{}`", Name::new(name));
-            } else if is_structural(header.kind) || matches!(header.kind, SHT_NULL | SHT_NOBITS) {
-                refuse!("a section of type {} cannot be made from bytes alone", header.kind);
-            } else if header
-                .flags
-                .intersects(SHF_GROUP | SHF_LINK_ORDER | SHF_INFO_LINK | SHF_COMPRESSED | SHF_TLS)
-            {
-                refuse!("a section with flags {} cannot be made from bytes alone", header.flags);
             }
             let index = model.add_section(name, header, contents.to_vec())?;
             if header.kind == SHT_NOTE && model.is_image() && model.sections[index].is_allocated() {
                 model.point_at(index, PT_NOTE, PF_R);
             }
             Ok(())
-        })
+        };
+        self.apply_by_name(
+            |draft, _| draft.sections.add(name, header, contents),
+            |editor| editor.apply(at_once),
+        )
     }
 
     /// Renames a section, and the relocation sections that are named after it.
     pub fn rename_section(&mut self, name: impl AsRef<[u8]>, new_name: impl AsRef<[u8]>) -> Result<()> {
         let (name, new_name) = (name.as_ref(), new_name.as_ref());
-        self.apply(|model| {
-            let mut renamed = Vec::new();
-            for section in model.elf.sections()?.iter().skip(1) {
-                renamed
-                    .extend((section.name()? == name).then(|| (section.index() as usize, new_name.to_vec())));
-            }
-            Error::unless_found(renamed.len(), "section", name)?;
-            model.rename_sections(renamed)
-        })
+        let at_once = |model: &mut Model<'_>| {
+            let renamed = model.sections_named(name)?.into_iter().map(|index| (index, new_name.to_vec()));
+            model.rename_sections(renamed.collect())
+        };
+        self.apply_by_name(|draft, _| draft.sections.rename(name, new_name), |editor| editor.apply(at_once))
     }
 
     /// The contents of the first section of this name, expanded if they are compressed.
     pub fn extract_section(&self, name: impl AsRef<[u8]>) -> Result<Cow<'_, [u8]>> {
-        let section = find(self.elf()?, name.as_ref())?;
-        if section.kind == SHT_NOBITS {
-            refuse!("section `{}` has no contents in the file", section.name()?);
-        }
-        Ok(section.uncompressed()?)
+        extract(find(self.elf()?, name.as_ref())?)
+    }
+
+    /// As [`extract_section`](Self::extract_section) for each of many names, with one search for them all.
+    pub fn extract_sections(&self, names: &[&[u8]]) -> Result<impl Iterator<Item = Result<Cow<'_, [u8]>>>> {
+        let elf = self.elf()?;
+        check_section_names(elf)?;
+        let sections = elf.sections()?;
+        let found = find_each(names.iter().copied(), sections.iter().map(|section| section.name()));
+        Ok(names.iter().map(move |&name| {
+            extract(sections.get(*found[name].first().ok_or_else(|| Error::not_found("section", name))?)?)
+        }))
     }
 
     /// Replaces the contents of the first section of this name. Loaded code and data cannot grow.
     pub fn replace_section(&mut self, name: impl AsRef<[u8]>, contents: &[u8]) -> Result<()> {
-        self.apply(|model| {
-            let section = find(model.elf, name.as_ref())?;
-            let index = section.index() as usize;
-            if is_structural(section.kind) || matches!(section.kind, SHT_NULL | SHT_NOBITS) {
-                refuse!(
-                    "{} is of type {}, whose bytes cannot simply be replaced",
-                    model.describe(index),
-                    section.kind
-                );
+        let name = name.as_ref();
+        let at_once = |model: &mut Model<'_>| {
+            let section = find(model.elf, name)?;
+            if !is_replaceable(section.kind) {
+                let section_name = model.describe(section.index() as usize);
+                refuse!("{section_name} is of type {}, whose bytes cannot simply be replaced", section.kind);
             }
             model.check_still_inside(section, contents.len() as u64)?;
             let renamed = model.store_expanded(section, contents.to_vec())?;
             model.rename_sections(renamed.into_iter().collect())
-        })
-    }
-
-    /// Compresses the sections that `choose` picks, unless that makes one no smaller. Returns how many it picked.
-    pub fn compress_sections(
-        &mut self,
-        kind: CompressionKind,
-        choose: impl FnMut(&read::Section<'_>) -> bool,
-    ) -> Result<usize> {
-        self.recode_sections(Some(kind), choose)
-    }
-
-    /// Expands those of the sections that `choose` picks that are compressed. Returns how many it picked.
-    pub fn decompress_sections(&mut self, choose: impl FnMut(&read::Section<'_>) -> bool) -> Result<usize> {
-        self.recode_sections(None, choose)
-    }
-
-    /// Compresses the sections of DWARF data, with `ELFCOMPRESS_ZLIB` or `ELFCOMPRESS_ZSTD`.
-    pub fn compress_debug_sections(&mut self, kind: CompressionKind) -> Result<()> {
-        let is_dwarf =
-            |name: Name<'_>| name.starts_with(b".debug") || name.starts_with(ZDEBUG_PREFIX.as_bytes());
-        self.compress_sections(kind, |section| {
-            !section.flags.contains(SHF_ALLOC) && section.name().is_ok_and(is_dwarf)
-        })
-        .map(drop)
-    }
-
-    fn recode_sections(
-        &mut self,
-        wanted: Option<CompressionKind>,
-        mut choose: impl FnMut(&read::Section<'_>) -> bool,
-    ) -> Result<usize> {
-        self.apply(|model| {
-            let chosen: Vec<_> =
-                model.elf.sections()?.iter().skip(1).filter(|section| choose(section)).collect();
-            if chosen.iter().fold(0, |size: u64, section| size.saturating_add(section.file_size()))
-                > model.elf.size()
-            {
-                refuse!("the sections overlap, or reach past the end of the file");
-            }
-            let expanded = chosen.iter().filter_map(|section| Some(section.compressed().ok()??.header.size));
-            let (expanded, limit) = (
-                expanded.fold(0, u64::saturating_add),
-                model.elf.size().saturating_mul(MAX_EXPANSION).max(ALWAYS_EXPANDED),
-            );
-            if expanded > limit {
-                refuse!("the sections would expand to {expanded} bytes, over the limit of {limit}");
-            }
-            let mut renamed = Vec::new();
-            for &section in chosen.iter().filter(|section| section.file_size() != 0) {
-                renamed.extend(model.recode(section, wanted)?);
-            }
-            model.rename_sections(renamed).map(|()| chosen.len())
-        })
+        };
+        self.apply_by_name(
+            |draft, image| draft.replace_section(image, name, contents),
+            |editor| editor.apply(at_once),
+        )
     }
 
     /// Names the separate file that holds the debug data, whose `contents` give the checksum.
@@ -187,7 +155,12 @@ impl Editor<'_> {
             crate::write::emit::append_padded(&mut bytes, 0, &[0], DEBUG_LINK_ALIGN as usize);
             bytes.extend(super::model::encode([Word { value: checksum.crc().sum() }], model.encoding)?);
             match model.elf.section(DEBUG_LINK_SECTION)? {
-                Some(section) => model.update(section.index() as usize, bytes),
+                // A separate debug file may have the section without its bytes.
+                Some(section) => {
+                    let index = section.index() as usize;
+                    model.sections[index].header.kind = SHT_PROGBITS;
+                    model.store_expanded(section, bytes).map(drop)
+                }
                 None => {
                     let header = Shdr { kind: SHT_PROGBITS, addralign: DEBUG_LINK_ALIGN, ..Shdr::default() };
                     model.add_section(DEBUG_LINK_SECTION.as_bytes(), header, bytes).map(drop)
@@ -199,6 +172,23 @@ impl Editor<'_> {
 
 fn find<'e>(elf: read::Elf<'e>, name: &[u8]) -> Result<read::Section<'e>> {
     elf.section(name)?.ok_or_else(|| Error::not_found("section", name))
+}
+
+fn extract(section: read::Section<'_>) -> Result<Cow<'_, [u8]>> {
+    if section.kind == SHT_NOBITS {
+        refuse!("section `{}` has no contents in the file", section.name()?);
+    }
+    Ok(section.uncompressed()?)
+}
+
+/// What comes before a section's name in that of a table of its relocations, if the table is named after it.
+pub(super) fn relocation_prefix<'n>(table: &'n [u8], section: &[u8]) -> Option<&'n [u8]> {
+    table.strip_suffix(section).filter(|prefix| matches!(*prefix, b".rel" | b".rela" | b".crel"))
+}
+
+/// Whether sections of a kind have bytes, and any will do.
+pub(super) fn is_replaceable(kind: SectionKind) -> bool {
+    !is_structural(kind) && !matches!(kind, SHT_NULL | SHT_NOBITS)
 }
 
 pub(super) fn check_alignment(align: u64) -> Result<()> {
@@ -219,15 +209,11 @@ impl Model<'_> {
     /// Adds a section and returns its index. One that only the segments will lead to is implied.
     pub(super) fn add_section(&mut self, name: &[u8], header: Shdr, bytes: Vec<u8>) -> Result<usize> {
         check_alignment(header.addralign)?;
-        if header.flags.contains(SHF_GNU_RETAIN) {
-            self.use_gnu_abi()?;
-        }
-        if !header.flags.contains(SHF_ALLOC) || self.header.kind == ET_REL {
-            return self.add_sections([(name, header, bytes)]);
-        } else if bytes.is_empty() {
+        let is_loaded = header.flags.contains(SHF_ALLOC) && self.header.kind != ET_REL;
+        if is_loaded && bytes.is_empty() {
             refuse!("an empty section cannot be loaded");
-        } else if self.is_hollow || self.is_described && self.is_image() {
-            return self.add_sections([(name, header, bytes)]);
+        } else if !is_loaded || self.is_hollow || self.is_described && self.is_image() {
+            return self.add_sections([(name, header, bytes)].into());
         }
         self.imply_tables()?;
         self.sections.push(Section::new(header, bytes, true));
@@ -235,9 +221,10 @@ impl Model<'_> {
     }
 
     /// Adds sections with headers, and returns the index of the first. A file with no headers gets a table.
-    pub(super) fn add_sections<const N: usize>(&mut self, new: [(&[u8], Shdr, Vec<u8>); N]) -> Result<usize> {
+    pub(super) fn add_sections(&mut self, mut new: Vec<(&[u8], Shdr, Vec<u8>)>) -> Result<usize> {
         self.check_headers()?;
-        let mut new = Vec::from(new);
+        let outlined =
+            if self.is_image() && !self.is_described { self.outline_segments()? } else { Vec::new() };
         let count = self.sections.iter().take_while(|section| !section.is_implied).count();
         self.sections.truncate(count);
         if count == 0 {
@@ -245,12 +232,16 @@ impl Model<'_> {
         }
         let first = self.sections.len();
         if self.names_index == 0 {
-            self.names_index = first + N;
+            self.names_index = first + new.len();
             new.push((b".shstrtab", table_header(SHT_STRTAB, &self.target()), [0].into()));
         }
-        let names: Vec<_> = new.iter().map(|&(name, ..)| name).collect();
+        if new.iter().any(|(_, header, _)| header.flags.contains(SHF_GNU_RETAIN)) {
+            self.use_gnu_abi()?;
+        }
+        let names: Vec<_> =
+            outlined.iter().map(|name| name.as_bytes()).chain(new.iter().map(|it| it.0)).collect();
         self.sections.extend(new.into_iter().map(|(_, header, bytes)| Section::new(header, bytes, false)));
-        for (index, name) in (first..).zip(self.intern(self.section_names()?, &names)?) {
+        for (index, name) in (first - outlined.len()..).zip(self.intern(self.section_names()?, &names)?) {
             self.sections[index].header.name = name;
         }
         Ok(first)
@@ -262,27 +253,51 @@ impl Model<'_> {
         Ok(self.names_index)
     }
 
-    /// Gives sections, which are in order, new names.
-    fn rename_sections(&mut self, mut renamed: Vec<(usize, Vec<u8>)>) -> Result<()> {
-        if renamed.is_empty() {
-            return Ok(());
-        } else if self.names_index == 0 {
-            refuse!("the sections have no names");
+    /// Whether a section has this name, counting those that this edit has added.
+    fn has_section(&self, name: &[u8]) -> Result<bool> {
+        if self.names_index == 0 {
+            return Ok(false);
         }
+        let names = read::Strings::new(self.contents(self.section_names()?)?);
+        Ok(self
+            .sections
+            .iter()
+            .any(|section| names.get(section.header.name.into()).is_ok_and(|own| own == name)))
+    }
+
+    /// The indices of the sections that had this name before the edit. There is at least one.
+    pub(super) fn sections_named(&self, name: &[u8]) -> Result<Vec<usize>> {
+        self.section_names()?;
+        let matches = self.elf.sections()?.iter().skip(1).filter(|section| section.is_named(name));
+        let matches: Vec<_> = matches.map(|section| section.index() as usize).collect();
+        Error::unless_found(matches.len(), "section", name).map(|()| matches)
+    }
+
+    /// Gives sections, which are in order, new names, and likewise the relocation sections named after them.
+    pub(super) fn rename_sections(&mut self, mut renamed: Vec<(usize, Vec<u8>)>) -> Result<()> {
         let (sections, own) = (self.elf.sections()?, renamed.len());
         for table in sections.iter().filter(|section| section.holds_relocations()) {
             let find =
                 |index: u32| renamed[..own].binary_search_by_key(&(index as usize), |&(index, _)| index);
             if let (Ok(found), Err(_)) = (find(table.info), find(table.index()))
-                && let Some(prefix @ (b".rel" | b".rela" | b".crel")) =
-                    table.name()?.strip_suffix(&*sections.get(table.info)?.name()?)
+                && let Some(prefix) =
+                    relocation_prefix(table.name()?.as_bytes(), &sections.get(table.info)?.name()?)
             {
                 renamed.push((table.index() as usize, [prefix, &renamed[found].1].concat()));
             }
         }
+        self.set_section_names(&renamed.iter().map(|(index, name)| (*index, &name[..])).collect::<Vec<_>>())
+    }
+
+    pub(super) fn set_section_names(&mut self, renamed: &[(usize, &[u8])]) -> Result<()> {
+        if renamed.is_empty() {
+            return Ok(());
+        } else if self.names_index == 0 {
+            refuse!("the sections have no names");
+        }
         let table = self.section_names()?;
         renamed.iter().for_each(|&(index, _)| self.release(table, self.sections[index].header.name));
-        let names: Vec<_> = renamed.iter().map(|(_, name)| &name[..]).collect();
+        let names: Vec<_> = renamed.iter().map(|&(_, name)| name).collect();
         for (&(index, _), name) in renamed.iter().zip(self.intern(table, &names)?) {
             self.sections[index].header.name = name;
         }
@@ -318,52 +333,5 @@ impl Model<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Stores contents that are not compressed. Returns the section's new name if it was a `.zdebug` one.
-    fn store_expanded(
-        &mut self,
-        section: read::Section<'_>,
-        bytes: Vec<u8>,
-    ) -> Result<Option<(usize, Vec<u8>)>> {
-        let index = section.index() as usize;
-        self.sections[index].set_bytes(bytes);
-        let Some(compressed) = section.compressed()? else { return Ok(None) };
-        let header = &mut self.sections[index].header;
-        header.flags.remove(SHF_COMPRESSED);
-        header.addralign = compressed.header.addralign;
-        let rest = section.name()?.as_bytes().strip_prefix(ZDEBUG_PREFIX.as_bytes());
-        Ok(rest.map(|rest| (index, [b".debug", rest].concat())))
-    }
-
-    /// Stores a section in the `wanted` compression, or in none. Returns its new name if it needs one.
-    fn recode(
-        &mut self,
-        section: read::Section<'_>,
-        wanted: Option<CompressionKind>,
-    ) -> Result<Option<(usize, Vec<u8>)>> {
-        let (index, current) = (section.index() as usize, section.compressed()?);
-        let is_zdebug = current.is_some() && !section.flags.contains(SHF_COMPRESSED);
-        if current.map(|compressed| compressed.header.kind) == wanted && !is_zdebug {
-            return Ok(None);
-        } else if section.flags.contains(SHF_ALLOC) || wanted.is_some() && is_structural(section.kind) {
-            refuse!("{} is read where it stands, so it cannot be compressed", self.describe(index));
-        }
-        let bytes = section.uncompressed()?;
-        let addralign = current.map_or(section.addralign, |compressed| compressed.header.addralign);
-        let compressed =
-            wanted.map(|kind| compress::section(&bytes, addralign, kind, self.encoding)).transpose()?;
-        let Some(compressed) = compressed.filter(|compressed| compressed.len() < bytes.len()) else {
-            return if current.is_some() {
-                self.store_expanded(section, bytes.into_owned())
-            } else {
-                Ok(None)
-            };
-        };
-        let renamed = self.store_expanded(section, compressed)?;
-        let header = &mut self.sections[index].header;
-        header.flags.insert(SHF_COMPRESSED);
-        header.addralign = self.encoding.class().word_size() as u64;
-        Ok(renamed)
     }
 }

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 
 use super::Editor;
 use super::error::{Error, Result, refuse};
-use super::model::{Follows, Model, Section, Segment, encloses, extent, overlap};
+use super::model::{Follows, Model, Ranges, Segment, encloses, extent, overlap};
+use crate::read;
 use crate::spec::*;
 
 const STACK_SECTION: &str = ".note.GNU-stack";
@@ -15,6 +16,16 @@ const PATH_MAX: usize = 4096;
 const MAX_PROGRAM_HEADER_BYTES: u64 = 64 << 10;
 
 /// A segment to add.
+///
+/// ```
+/// use elfwright::edit::{Editor, NewSegment};
+/// use elfwright::spec::{PF_R, PT_LOAD};
+///
+/// let mut editor = Editor::open(std::env::current_exe()?)?;
+/// let address = editor.add_segment(NewSegment::new(PT_LOAD, PF_R).contents(".settings", b"fast"))?;
+/// assert_eq!(editor.elf()?.bytes_at(address, 4)?, b"fast");
+/// # Ok::<(), elfwright::edit::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NewSegment<'n> {
     kind: SegmentKind,
@@ -68,35 +79,20 @@ impl Editor<'_> {
         Ok(loaded(self)?.into_iter().find(is_new).map_or(0, |(address, _)| address))
     }
 
-    /// Removes the segment at `index`.
+    /// Removes the segment at `index`. See [`remove_segments`](Self::remove_segments).
+    pub fn remove_segment(&mut self, index: u32) -> Result<()> {
+        self.elf()?.segments()?.get(index)?;
+        self.remove_segments(|segment| segment.index() == index).map(drop)
+    }
+
+    /// Removes the segments that `choose` picks, and returns their number.
     ///
     /// Of a program's `PT_LOAD` segments only one that was added can go, and its section goes with it. Any other
     /// kind loses only its header. Those that a program cannot run without stay.
-    pub fn remove_segment(&mut self, index: u32) -> Result<()> {
+    pub fn remove_segments(&mut self, mut choose: impl FnMut(&read::Segment<'_>) -> bool) -> Result<usize> {
         self.apply(|model| {
-            let segment = model.elf.segments()?.get(index)?;
-            let (index, range) = (index as usize, extent(segment.offset, segment.filesz));
-            let is_arm_unwind = segment.kind == PT_ARM_EXIDX && model.header.machine == EM_ARM;
-            if is_arm_unwind
-                || matches!(segment.kind, PT_PHDR | PT_INTERP | PT_DYNAMIC | PT_TLS | PT_GNU_EH_FRAME)
-            {
-                refuse!("the program needs its {} segment", segment.kind.on(model.header.machine));
-            } else if segment.kind != PT_LOAD || model.is_hollow {
-                model.segments.remove(index);
-                return Ok(());
-            }
-            let is_inside =
-                |section: &Section| !section.home().is_empty() && encloses(&range, &section.home());
-            let sections: Vec<_> =
-                (0..model.sections.len()).filter(|&at| is_inside(&model.sections[at])).collect();
-            if model.is_image() {
-                model.unload(index)?;
-            } else {
-                model.segments.remove(index);
-            }
-            sections.iter().for_each(|&index| model.sections[index].header.flags.remove(SHF_ALLOC));
-            model.vacated.extend((!range.is_empty() && range.end <= model.elf.size()).then_some(range));
-            model.remove_sections(&sections)
+            let chosen: Vec<_> = model.elf.segments()?.iter().filter(|segment| choose(segment)).collect();
+            model.remove_segments(&chosen).map(|()| chosen.len())
         })
     }
 
@@ -143,6 +139,11 @@ impl Editor<'_> {
             }
         })
     }
+}
+
+/// Whether no program that has such a segment runs without it.
+fn is_essential(kind: SegmentKind) -> bool {
+    matches!(kind, PT_PHDR | PT_INTERP | PT_DYNAMIC | PT_TLS | PT_GNU_EH_FRAME)
 }
 
 impl Model<'_> {
@@ -232,10 +233,35 @@ impl Model<'_> {
         Ok(())
     }
 
+    fn remove_segments(&mut self, chosen: &[read::Segment<'_>]) -> Result<()> {
+        let (machine, is_image) = (self.header.machine, self.is_image());
+        let is_needed = |kind| is_essential(kind) || kind == PT_ARM_EXIDX && machine == EM_ARM;
+        if let Some(segment) = chosen.iter().find(|segment| is_needed(segment.kind)) {
+            refuse!("the program needs its {} segment", segment.kind.on(machine));
+        }
+        let loads = chosen.iter().filter(|segment| segment.kind == PT_LOAD && !self.is_hollow);
+        let loads: Vec<_> = loads.map(|load| Segment::new(**load)).collect();
+        let mut indices = 0..;
+        self.segments.retain(|segment| {
+            let index = indices.next().unwrap_or(0);
+            is_image && segment.is_load() || chosen.binary_search_by_key(&index, |it| it.index()).is_err()
+        });
+        if is_image {
+            loads.iter().try_for_each(|load| self.unload(load.header))?;
+        }
+        let ranges = loads.iter().map(Segment::file_range);
+        self.vacated.extend(ranges.clone().filter(|range| !range.is_empty() && range.end <= self.elf.size()));
+        let ranges = Ranges::new(ranges);
+        let is_inside = |&index: &usize| ranges.any_encloses(&self.sections[index].home());
+        let sections: Vec<_> = (0..self.sections.len()).filter(is_inside).collect();
+        sections.iter().for_each(|&index| self.sections[index].header.flags.remove(SHF_ALLOC));
+        self.remove_sections(&sections)
+    }
+
     /// Removes a `PT_LOAD` segment of an image, if nothing shows that the program uses it.
-    pub(super) fn unload(&mut self, index: usize) -> Result<()> {
+    pub(super) fn unload(&mut self, header: Phdr) -> Result<()> {
         self.check_segment_count(0)?;
-        let (load, elf) = (&self.segments[index], self.elf);
+        let (load, elf) = (Segment::new(header), self.elf);
         let (addresses, range) = (load.addresses(), load.file_range());
         // A linker puts zero-filled memory last, so what is above it was added.
         let is_linked = |other: &Segment| {
@@ -245,13 +271,11 @@ impl Model<'_> {
         };
         let is_added = self.loads().all(|other| !is_linked(other) || other.header.vaddr < addresses.start);
         let sections = self.sections.iter().filter(|section| overlap(&section.home(), &range)).count();
-        let is_essential = |other: &Segment| {
-            matches!(
-                other.header.kind,
-                PT_PHDR | PT_INTERP | PT_DYNAMIC | PT_TLS | PT_GNU_EH_FRAME | PT_GNU_RELRO
-            ) && overlap(&other.addresses(), &addresses)
+        let points_here = |other: &Segment| {
+            (is_essential(other.header.kind) || other.header.kind == PT_GNU_RELRO)
+                && overlap(&other.addresses(), &addresses)
         };
-        let is_used = self.segments.iter().any(is_essential)
+        let is_used = self.segments.iter().any(points_here)
             || elf.dynamic()?.iter().any(|entry| {
                 !entry.is_string() && entry.tag != DT_FLAGS_1 && addresses.contains(&entry.value)
             })
@@ -259,14 +283,13 @@ impl Model<'_> {
                 .dynamic_symbols()?
                 .iter()
                 .any(|symbol| symbol.kind != STT_TLS && addresses.contains(&symbol.value))
-            || elf.dynamic_relocations().flatten().any(|relocation| addresses.contains(&relocation.offset));
+            || self.is_relocated(&addresses);
         if !is_added || sections > 1 || is_used {
             refuse!("the segment at {:#x} is loaded, and the program may need it", addresses.start);
         }
-        self.segments.remove(index);
-        self.segments.retain(|other| {
-            other.header.filesz == 0 || other.is_load() || !encloses(&range, &other.file_range())
-        });
+        let is_inside = |other: &Segment| other.header.filesz != 0 && encloses(&range, &other.file_range());
+        self.segments
+            .retain(|other| if other.is_load() { other.header != header } else { !is_inside(other) });
         Ok(())
     }
 }

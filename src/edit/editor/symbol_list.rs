@@ -1,19 +1,22 @@
 //! A symbol table as a list that can be changed freely, and stored again with all that depends on it.
 
 use alloc::boxed::Box;
-use alloc::vec;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 
-use hashbrown::HashMap;
+use hashbrown::HashSet;
 
-use super::error::{Result, refuse};
-use super::model::Model;
+use super::error::{Error, Result, refuse};
+use super::limits::check_names;
+use super::model::{Model, encode};
 use super::references::Renumbering;
 use crate::field::{Name, Table};
 use crate::hash;
 use crate::read::{Strings, Symbols};
 use crate::spec::*;
-use crate::write::emit::{self, Output, gnu_hash_order, gnu_hash_table, sysv_hash_table, table_header};
+use crate::write::emit::{
+    self, Output, gnu_hash_order, gnu_hash_table, needs_gnu_abi, sysv_hash_table, table_header,
+};
 
 pub(super) struct SymbolList<'e> {
     /// The table before the edit.
@@ -22,6 +25,7 @@ pub(super) struct SymbolList<'e> {
     section: usize,
 }
 
+#[derive(Clone)]
 pub(super) struct Entry {
     pub symbol: Sym,
     /// The index of its section, which takes the place of `shndx`.
@@ -29,6 +33,7 @@ pub(super) struct Entry {
     /// Its index before the edit, unless it is new.
     pub old_index: Option<u32>,
     pub new_name: Option<Box<[u8]>>,
+    pub version: Versym,
 }
 
 /// The runs of a table, in order.
@@ -39,8 +44,27 @@ enum Rank {
     Hashed,
 }
 
+/// The version of a symbol that has none.
+pub(super) fn unversioned(symbol: &Sym) -> Versym {
+    Versym { index: if symbol.binding == STB_LOCAL { VER_NDX_LOCAL } else { VER_NDX_GLOBAL }, hidden: false }
+}
+
+pub(super) fn defined_twice(name: &[u8]) -> Error {
+    Error::Refused(format!("symbol `{}` would be defined twice", Name::new(name)))
+}
+
 impl Entry {
-    fn is_defined(&self) -> bool {
+    pub fn is_local(&self) -> bool {
+        self.symbol.binding == STB_LOCAL
+    }
+
+    /// If other files see it as a definition, what sets it apart from others of its name: only a version that is not
+    /// the default does.
+    pub fn definition(&self) -> Option<Option<Versym>> {
+        (!self.is_local() && self.is_defined()).then(|| self.version.hidden.then_some(self.version))
+    }
+
+    pub fn is_defined(&self) -> bool {
         self.section.is_some() || self.symbol.shndx != SHN_UNDEF
     }
 
@@ -55,18 +79,40 @@ impl Entry {
     }
 }
 
+impl Model<'_> {
+    /// Whether a second definition of a name in a table would be rejected by a linker, or resolved by chance.
+    pub(super) fn forbids_duplicates(&self, table: usize) -> bool {
+        self.sections[table].header.kind == SHT_DYNSYM || self.header.kind == ET_REL
+    }
+}
+
 impl<'e> SymbolList<'e> {
-    pub fn load(model: &Model<'e>, section: usize) -> Result<Self> {
+    /// The table in a section, to be replaced by these entries.
+    pub fn with_entries(model: &Model<'e>, section: usize, entries: Vec<Entry>) -> Result<Self> {
         let old = match model.sections[section].is_implied {
             true => model.elf.dynamic_symbols()?,
             false => model.elf.sections()?.get(section as u32)?.symbols()?,
         };
-        let mut entries = Vec::with_capacity(old.len());
-        for symbol in old {
-            let section = symbol.section_index()?;
-            entries.push(Entry { symbol: *symbol, section, old_index: Some(symbol.index()), new_name: None });
-        }
+        let offsets = old.table().iter().map(|symbol| symbol.name.into());
+        check_names(model.elf, old.names().unwrap_or_default(), offsets)?;
         Ok(Self { old, entries, section })
+    }
+
+    pub fn load(model: &Model<'e>, section: usize) -> Result<Self> {
+        let mut list = Self::with_entries(model, section, Vec::new())?;
+        let versions = list.companion(model, SHT_GNU_VERSYM).map(|index| model.records(index)).transpose()?;
+        let mut versions = versions.into_iter().flatten();
+        list.entries.reserve_exact(list.old.len());
+        for symbol in list.old {
+            list.entries.push(Entry {
+                symbol: *symbol,
+                section: symbol.section_index()?,
+                old_index: Some(symbol.index()),
+                new_name: None,
+                version: versions.next().unwrap_or_else(|| unversioned(&symbol)),
+            });
+        }
+        Ok(list)
     }
 
     /// Stores the table. The names that it no longer needs are released, and gone if any was added.
@@ -81,13 +127,24 @@ impl<'e> SymbolList<'e> {
             || new_indices.iter().zip(0..).any(|(&new, old)| new != Some(old));
         if is_renumbered {
             Renumbering { table: self.section, old: self.old, new_indices: &new_indices }.apply(model)?;
-            self.store_versions(model)?;
+        }
+        if let Some(section) = self.companion(model, SHT_GNU_VERSYM) {
+            model.update(section, encode(self.entries.iter().map(|entry| entry.version), model.encoding)?)?;
+        }
+        if self.entries.iter().any(|entry| self.turns_to_gnu_abi(entry)) {
+            model.use_gnu_abi()?;
         }
         if is_renumbered || self.entries.iter().any(|entry| entry.new_name.is_some()) {
             self.store_hashes(model, first_hashed, is_renumbered)?;
             self.store_names(model, &new_indices)?;
         }
         self.store_symbols(model)
+    }
+
+    fn turns_to_gnu_abi(&self, entry: &Entry) -> bool {
+        let old = || self.old.table().get(entry.old_index? as usize).ok();
+        needs_gnu_abi(entry.symbol.kind, entry.symbol.binding)
+            && old().is_none_or(|old| !needs_gnu_abi(old.kind, old.binding))
     }
 
     fn is_dynamic(&self, model: &Model<'_>) -> bool {
@@ -107,15 +164,12 @@ impl<'e> SymbolList<'e> {
             None => 0..0,
         };
         let (old, old_locals) = (self.old.table(), model.sections[self.section].header.info);
-        let rank = |entry: &Entry| {
-            let is_local = entry.symbol.binding == STB_LOCAL;
-            match entry.index_in_same_scope(old) {
-                Some(index) if index < old_locals || index == 0 => Rank::Local,
-                Some(index) if old_hashed.contains(&index.into()) => Rank::Hashed,
-                None if is_local => Rank::Local,
-                None if hash.is_some() && entry.is_defined() => Rank::Hashed,
-                _ => Rank::Global,
-            }
+        let rank = |entry: &Entry| match entry.index_in_same_scope(old) {
+            Some(index) if index < old_locals || index == 0 => Rank::Local,
+            Some(index) if old_hashed.contains(&index.into()) => Rank::Hashed,
+            None if entry.is_local() => Rank::Local,
+            None if hash.is_some() && entry.is_defined() => Rank::Hashed,
+            _ => Rank::Global,
         };
         if !self.entries.is_sorted_by_key(rank) {
             self.entries.sort_by_cached_key(rank);
@@ -143,48 +197,26 @@ impl<'e> SymbolList<'e> {
         self.entries.iter().skip(first).map(|entry| entry.name(names).map(hash)).collect()
     }
 
-    /// Refuses a second definition of a name, which a linker rejects and a loader resolves by chance.
+    /// Refuses a second definition of a name, unless the file already had both.
     fn check_duplicates(&self, model: &Model<'_>) -> Result<()> {
-        let (old, names) = (self.old.table(), self.old.names()?);
-        let is_export = |entry: &&Entry| entry.symbol.binding != STB_LOCAL && entry.is_defined();
-        let is_new = |entry: &Entry| entry.new_name.is_some() || entry.index_in_same_scope(old).is_none();
-        let exports = self.entries.iter().filter(is_export);
-        if !exports.clone().any(is_new) || !self.is_dynamic(model) && model.header.kind != ET_REL {
+        if !model.forbids_duplicates(self.section) {
             return Ok(());
         }
-        let versions = self.versions(model)?;
-        let mut seen = HashMap::new();
-        for entry in exports {
-            // Only a version that is not the default sets a definition apart.
-            let hidden_version = entry
-                .old_index
-                .and_then(|index| versions.get(index as usize))
-                .filter(|version| version.hidden);
-            let name = entry.name(names)?;
-            if seen
-                .insert((name, hidden_version), is_new(entry))
-                .is_some_and(|other_is_new| other_is_new || is_new(entry))
-            {
-                refuse!("symbol `{}` would be defined twice", Name::new(name));
+        let (old, names) = (self.old.table(), self.old.names()?);
+        let is_new = |entry: &Entry| entry.new_name.is_some() || entry.index_in_same_scope(old).is_none();
+        let definitions = self.entries.iter().filter_map(|entry| Some((entry, entry.definition()?)));
+        let mut new = HashSet::new();
+        for (entry, definition) in definitions.clone().filter(|(entry, _)| is_new(entry)) {
+            if !new.insert((entry.name(names)?, definition)) {
+                return Err(defined_twice(entry.name(names)?));
+            }
+        }
+        for (entry, definition) in definitions.take_while(|_| !new.is_empty()).filter(|(it, _)| !is_new(it)) {
+            if new.contains(&(entry.name(names)?, definition)) {
+                return Err(defined_twice(entry.name(names)?));
             }
         }
         Ok(())
-    }
-
-    fn versions(&self, model: &Model<'_>) -> Result<Vec<Versym>> {
-        self.companion(model, SHT_GNU_VERSYM)
-            .map_or(Ok(Vec::new()), |index| Ok(model.records(index)?.iter().collect()))
-    }
-
-    fn store_versions(&self, model: &mut Model<'_>) -> Result<()> {
-        let Some(section) = self.companion(model, SHT_GNU_VERSYM) else { return Ok(()) };
-        let old = self.versions(model)?;
-        let version = |entry: &Entry| {
-            let index = if entry.symbol.binding == STB_LOCAL { VER_NDX_LOCAL } else { VER_NDX_GLOBAL };
-            let kept = entry.index_in_same_scope(self.old.table()).and_then(|index| old.get(index as usize));
-            kept.copied().unwrap_or(Versym { index, hidden: false })
-        };
-        model.update(section, super::model::encode(self.entries.iter().map(version), model.encoding)?)
     }
 
     fn store_hashes(
@@ -250,7 +282,7 @@ impl<'e> SymbolList<'e> {
             None => {
                 let header =
                     Shdr { link: self.section as u32, ..table_header(SHT_SYMTAB_SHNDX, &model.target()) };
-                model.add_sections([(&b".symtab_shndx"[..], header, bytes)]).map(drop)
+                model.add_sections([(&b".symtab_shndx"[..], header, bytes)].into()).map(drop)
             }
         }
     }

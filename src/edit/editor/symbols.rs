@@ -4,12 +4,14 @@ use alloc::vec::Vec;
 
 use super::Editor;
 use super::error::{Error, Result, refuse};
-use super::model::{Model, extent};
-use super::symbol_list::{Entry, SymbolList};
+use super::model::Model;
+use super::names::find_each;
+use super::new_symbol::{Addressing, NewSymbol};
+use super::symbol_list::{Entry, SymbolList, unversioned};
 use crate::field::Name;
 use crate::read::{Elf, Section, Symbol};
 use crate::spec::*;
-use crate::write::emit::{needs_gnu_abi, table_header};
+use crate::write::emit::{check_name, table_header};
 
 /// One of a file's two symbol tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,12 @@ pub enum SymbolTable {
     Full,
     /// `.dynsym`, for the loader.
     Dynamic,
+}
+
+impl SymbolTable {
+    pub(super) fn noun(self) -> &'static str {
+        if self == Self::Full { "symbol" } else { "dynamic symbol" }
+    }
 }
 
 /// What [`Editor::change_symbols`] does with a symbol.
@@ -30,56 +38,45 @@ pub enum Change<'n> {
     Rename(&'n [u8]),
     /// Gives it another binding.
     Bind(Binding),
+    /// Lets a dynamic symbol have any version.
+    ClearVersion,
 }
 
-/// A symbol to add.
-#[derive(Clone, Copy, Debug)]
-pub struct NewSymbol<'n> {
-    name: &'n [u8],
-    section: Option<&'n [u8]>,
-    record: Sym,
-}
-
-impl<'n> NewSymbol<'n> {
-    /// A global symbol with no type, whose value is absolute.
-    pub fn new(name: &'n (impl AsRef<[u8]> + ?Sized), value: u64) -> Self {
-        let record = Sym { value, binding: STB_GLOBAL, shndx: SHN_ABS, ..Sym::default() };
-        Self { name: name.as_ref(), section: None, record }
+impl Entry {
+    /// Makes a change to the symbol, which has this name. To remove it is up to its table.
+    pub(super) fn change(&mut self, name: Name<'_>, change: Change<'_>) -> Result<()> {
+        match change {
+            Change::Rename(new_name) if name != new_name => {
+                check_symbol_name(new_name, &self.symbol)?;
+                self.new_name = Some(new_name.into());
+            }
+            Change::Bind(binding) if binding != self.symbol.binding => {
+                self.check_binding(name, binding)?;
+                let was_local = self.is_local();
+                self.symbol.binding = binding;
+                if was_local != self.is_local() {
+                    self.version = unversioned(&self.symbol);
+                }
+            }
+            Change::ClearVersion => self.version = unversioned(&self.symbol),
+            _ => {}
+        }
+        Ok(())
     }
 
-    /// A global symbol that another file defines.
-    pub fn undefined(name: &'n (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { name: name.as_ref(), section: None, record: Sym { binding: STB_GLOBAL, ..Sym::default() } }
-    }
-
-    /// Makes its value an offset in the section of this name.
-    #[must_use]
-    pub fn in_section(self, name: &'n (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { section: Some(name.as_ref()), ..self }
-    }
-
-    /// Sets the size of what it names.
-    #[must_use]
-    pub fn size(self, size: u64) -> Self {
-        Self { record: Sym { size, ..self.record }, ..self }
-    }
-
-    /// Sets its type.
-    #[must_use]
-    pub fn kind(self, kind: SymbolKind) -> Self {
-        Self { record: Sym { kind, ..self.record }, ..self }
-    }
-
-    /// Sets its binding.
-    #[must_use]
-    pub fn binding(self, binding: Binding) -> Self {
-        Self { record: Sym { binding, ..self.record }, ..self }
-    }
-
-    /// Sets its visibility.
-    #[must_use]
-    pub fn visibility(self, visibility: Visibility) -> Self {
-        Self { record: Sym { visibility, ..self.record }, ..self }
+    fn check_binding(&self, name: Name<'_>, binding: Binding) -> Result<()> {
+        match binding {
+            STB_LOCAL if !self.is_defined() => {
+                refuse!("symbol `{name}` is not defined here, so it cannot be local")
+            }
+            STB_LOCAL | STB_WEAK if self.symbol.shndx == SHN_COMMON => {
+                refuse!("symbol `{name}` is common, so it must be global")
+            }
+            _ if matches!(self.symbol.kind, STT_SECTION | STT_FILE) => {
+                refuse!("symbol `{name}` is of type {}, so it must be local", self.symbol.kind)
+            }
+            _ => check_symbol_name(&name, &Sym { binding, ..self.symbol }),
+        }
     }
 }
 
@@ -97,13 +94,17 @@ impl Editor<'_> {
         })
     }
 
-    fn change_symbol(&mut self, table: SymbolTable, name: &[u8], change: Change<'_>) -> Result<()> {
-        let matches = self.change_symbols(table, |symbol| symbol.is_named(name).then_some(change))?;
-        Error::unless_found(
-            matches,
-            if table == SymbolTable::Full { "symbol" } else { "dynamic symbol" },
-            name,
-        )
+    pub(super) fn change_symbol(
+        &mut self,
+        table: SymbolTable,
+        name: &[u8],
+        change: Change<'_>,
+    ) -> Result<()> {
+        let at_once = |editor: &mut Self| {
+            let matches = editor.change_symbols(table, |symbol| symbol.is_named(name).then_some(change))?;
+            Error::unless_found(matches, table.noun(), name)
+        };
+        self.apply_by_name(|draft, image| draft.change_symbol(image, table, name, change), at_once)
     }
 
     /// Renames the symbols of this name in the full table.
@@ -141,26 +142,17 @@ impl Editor<'_> {
         table: SymbolTable,
         symbols: impl IntoIterator<Item = NewSymbol<'n>>,
     ) -> Result<()> {
-        self.transaction(|editor| {
-            if table == SymbolTable::Full {
-                editor.apply(Model::ensure_symbol_table)?;
+        let symbols: Vec<_> = symbols.into_iter().collect();
+        let at_once = |editor: &mut Self| {
+            if table == SymbolTable::Full && editor.elf()?.sections()?.of_kind(SHT_SYMTAB).next().is_none() {
+                editor.apply(Model::add_symbol_table)?;
             }
-            editor.apply(|model| {
-                let section =
-                    model.symbol_table(table)?.ok_or(Error::NotFound("dynamic symbol table".into()))?;
-                let mut list = SymbolList::load(model, section)?;
-                let mut sections = hashbrown::HashMap::new();
-                for section in model.elf.sections()? {
-                    sections.entry(section.name()?.as_bytes()).or_insert(section.index());
-                }
-                for symbol in symbols {
-                    let find =
-                        |name| sections.get(name).copied().ok_or_else(|| Error::not_found("section", name));
-                    list.entries.push(model.new_entry(symbol, symbol.section.map(find).transpose()?)?);
-                }
-                list.store(model)
-            })
-        })
+            editor.apply(|model| model.add_symbols(table, &symbols))
+        };
+        self.apply_by_name(
+            |draft, image| draft.add_symbols(image, table, &symbols),
+            |editor| editor.transaction(at_once),
+        )
     }
 }
 
@@ -172,56 +164,41 @@ impl Model<'_> {
         Ok(self.of_kind(if table == SymbolTable::Full { SHT_SYMTAB } else { SHT_DYNSYM }).next())
     }
 
-    fn ensure_symbol_table(model: &mut Model<'_>) -> Result<()> {
-        if model.of_kind(SHT_SYMTAB).next().is_none() {
-            let header = |kind| table_header(kind, &model.target());
-            let null = super::model::encode([Sym::default()], model.encoding)?;
-            let tables = [
-                (&b".symtab"[..], Shdr { info: 1, ..header(SHT_SYMTAB) }, null),
-                (b".strtab", header(SHT_STRTAB), [0].into()),
-            ];
-            let index = model.add_sections(tables)?;
-            model.sections[index].header.link = index as u32 + 1;
-        }
+    fn add_symbol_table(model: &mut Model<'_>) -> Result<()> {
+        let header = |kind| table_header(kind, &model.target());
+        let null = super::model::encode([Sym::default()], model.encoding)?;
+        let tables = [
+            (&b".symtab"[..], Shdr { info: 1, ..header(SHT_SYMTAB) }, null),
+            (b".strtab", header(SHT_STRTAB), [0].into()),
+        ];
+        let index = model.add_sections(tables.into())?;
+        model.sections[index].header.link = index as u32 + 1;
         Ok(())
     }
 
-    fn new_entry(
-        &mut self,
-        NewSymbol { name, record: mut symbol, .. }: NewSymbol<'_>,
-        section: Option<u32>,
-    ) -> Result<Entry> {
-        if let Some(index) = section {
-            let Shdr { addr, size, flags, .. } = self.sections[index as usize].header;
-            if extent(symbol.value, symbol.size).end > size {
-                refuse!(
-                    "symbol `{}` reaches past the end of {}",
-                    Name::new(name),
-                    self.describe(index as usize)
-                );
-            }
-            // The value of a thread-local symbol is an offset in the thread's block.
-            let base =
-                self.segment(PT_TLS).filter(|_| flags.contains(SHF_TLS)).map_or(0, |tls| tls.header.vaddr);
-            symbol.kind = if flags.contains(SHF_TLS) { STT_TLS } else { symbol.kind };
-            symbol.value = symbol.value.wrapping_add(if self.header.kind == ET_REL {
-                0
-            } else {
-                addr.wrapping_sub(base)
-            });
+    pub(super) fn addressing(&self) -> Addressing {
+        match self.header.kind {
+            ET_REL => Addressing::Offsets,
+            _ => Addressing::Addresses { thread_block: self.segment(PT_TLS).map_or(0, |it| it.header.vaddr) },
         }
-        if symbol.binding == STB_LOCAL && section.is_none() && symbol.shndx == SHN_UNDEF {
-            refuse!("symbol `{}` is not defined here, so it cannot be local", Name::new(name));
-        }
-        self.note_gnu_extensions(&symbol)?;
-        check_symbol_name(name, &symbol)?;
-        Ok(Entry { symbol, section, old_index: None, new_name: Some(name.into()) })
     }
 
-    fn note_gnu_extensions(&mut self, symbol: &Sym) -> Result<()> {
-        if needs_gnu_abi(symbol.kind, symbol.binding) { self.use_gnu_abi() } else { Ok(()) }
+    fn add_symbols(&mut self, table: SymbolTable, symbols: &[NewSymbol<'_>]) -> Result<()> {
+        let section = self.symbol_table(table)?.ok_or(Error::NotFound("dynamic symbol table".into()))?;
+        let (mut list, addressing) = (SymbolList::load(self, section)?, self.addressing());
+        let names = self.elf.sections()?.iter().map(|section| section.name());
+        let found = find_each(symbols.iter().filter_map(|symbol| symbol.section), names);
+        let find = |name: &[u8]| {
+            let index = *found.get(name)?.iter().find(|&&index| index != 0)?;
+            Some((index, self.sections[index as usize].header))
+        };
+        for symbol in symbols {
+            list.entries.push(symbol.entry(addressing, find)?);
+        }
+        list.store(self)
     }
 
+    /// Linkers and loaders know IFUNC, unique symbols and `SHF_GNU_RETAIN` only in a file of this ABI.
     pub(super) fn use_gnu_abi(&mut self) -> Result<()> {
         if self.elf.ident().os_abi == ELFOSABI_NONE {
             Ident::EI_OSABI.set(&mut self.header.ident, self.encoding, ELFOSABI_GNU)?;
@@ -236,55 +213,45 @@ impl Model<'_> {
     ) -> Result<usize> {
         let mut list = SymbolList::load(self, section)?;
         let (mut changes, mut rescoped) = (0, Vec::new());
-        let has_bytecode = has_gcc_bytecode(self.elf);
-        for (mut entry, old) in core::mem::take(&mut list.entries).into_iter().zip(list.old) {
-            let change = if old.index() == 0 { None } else { choose(&old) };
-            changes += usize::from(change.is_some());
-            if has_bytecode
-                && change.is_some_and(|change| old.binding != STB_LOCAL || matches!(change, Change::Bind(_)))
-            {
+        let (mut is_removed, has_bytecode) = (alloc::vec![false; list.old.len()], has_gcc_bytecode(self.elf));
+        for (entry, old) in list.entries.iter_mut().zip(list.old).skip(1) {
+            let Some(change) = choose(&old) else { continue };
+            changes += 1;
+            if has_bytecode && (old.binding != STB_LOCAL || matches!(change, Change::Bind(_))) {
                 refuse!(
                     "linkers take `{}` from the object's LTO bytecode; remove `.gnu.lto_*` if it also has code",
                     old.label()?
                 );
+            } else if change == Change::Remove {
+                is_removed[old.index() as usize] = true;
+            } else {
+                entry.change(old.name()?, change)?;
+                rescoped.extend((entry.is_local() != (old.binding == STB_LOCAL)).then_some(old.index()));
             }
-            match change {
-                Some(Change::Remove) => continue,
-                Some(Change::Rename(name)) if !old.is_named(name) => {
-                    check_symbol_name(name, &old)?;
-                    entry.new_name = Some(name.into());
-                }
-                Some(Change::Bind(binding)) if binding != old.binding => {
-                    check_binding(&old, binding)?;
-                    entry.symbol.binding = binding;
-                    self.note_gnu_extensions(&entry.symbol)?;
-                    rescoped.extend((binding == STB_LOCAL || old.binding == STB_LOCAL).then_some(old));
-                }
-                _ => {}
+        }
+        if changes == 0 {
+            return Ok(0);
+        } else if !rescoped.is_empty() {
+            let is_bound = self.scope_bound_symbols(section, list.old.len())?;
+            if let Some(&index) = rescoped.iter().find(|&&index| is_bound.get(index as usize) == Some(&true))
+            {
+                let name = list.old.get(index)?.label()?;
+                refuse!("the code that reaches `{name}` through the GOT depends on its binding");
             }
-            list.entries.push(entry);
         }
-        if changes != 0 {
-            self.check_rescoped(section, list.old.len(), &rescoped)?;
-            list.store(self)?;
-            self.sweep_strings()?;
-        }
-        Ok(changes)
+        list.entries.retain(|entry| entry.old_index.is_none_or(|index| !is_removed[index as usize]));
+        list.store(self)?;
+        self.sweep_strings().map(|()| changes)
     }
 
-    /// Some MIPS relocations compute one thing for a local symbol and another for a global one.
-    fn check_rescoped(&self, section: usize, count: usize, symbols: &[Symbol<'_>]) -> Result<()> {
-        if self.header.machine != EM_MIPS || self.header.kind != ET_REL || symbols.is_empty() {
-            return Ok(());
+    /// For each symbol, whether a relocation computes one thing for it as a local and another as a global. Only MIPS
+    /// objects have such, and for other files the list is empty.
+    pub(super) fn scope_bound_symbols(&self, section: usize, count: usize) -> Result<Vec<bool>> {
+        if self.header.machine != EM_MIPS || self.header.kind != ET_REL {
+            return Ok(Vec::new());
         }
         let kinds = [R_MIPS_GOT16, R_MIPS_CALL16, R_MIPS_CALL_HI16, R_MIPS_CALL_LO16];
-        let is_needed = self.needed_symbols(section, count, |kind| kinds.contains(&kind.parts()[0]))?;
-        match symbols.iter().find(|symbol| is_needed[symbol.index() as usize]) {
-            Some(symbol) => {
-                refuse!("the code that reaches `{}` through the GOT depends on its binding", symbol.label()?)
-            }
-            None => Ok(()),
-        }
+        self.needed_symbols(section, count, |kind| kinds.contains(&kind.parts()[0]))
     }
 }
 
@@ -294,25 +261,9 @@ pub(super) fn has_gcc_bytecode(elf: Elf<'_>) -> bool {
     elf.kind() == ET_REL && elf.sections().into_iter().flatten().any(is_bytecode)
 }
 
-fn check_symbol_name(name: &[u8], symbol: &Sym) -> Result<()> {
+pub(super) fn check_symbol_name(name: &[u8], symbol: &Sym) -> Result<()> {
     if name.is_empty() && symbol.binding != STB_LOCAL {
         refuse!("only a local symbol can be nameless");
     }
-    Ok(())
-}
-
-fn check_binding(symbol: &Symbol<'_>, binding: Binding) -> Result<()> {
-    let name = symbol.label()?;
-    match binding {
-        STB_LOCAL if !symbol.is_defined() => {
-            refuse!("symbol `{name}` is not defined here, so it cannot be local")
-        }
-        STB_LOCAL | STB_WEAK if symbol.shndx == SHN_COMMON => {
-            refuse!("symbol `{name}` is common, so it must be global")
-        }
-        _ if matches!(symbol.kind, STT_SECTION | STT_FILE) => {
-            refuse!("symbol `{name}` is of type {}, so it must be local", symbol.kind)
-        }
-        _ => check_symbol_name(&symbol.name()?, &Sym { binding, ..**symbol }),
-    }
+    Ok(check_name(name)?)
 }

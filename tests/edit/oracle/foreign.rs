@@ -22,6 +22,10 @@ fn every_cross_c_library_runs_edited() {
         let strips: &[_] =
             if triple.starts_with("sparc") { &["sparc64-linux-gnu-strip", "eu-strip"] } else { &STRIPS[1..] };
         assert_runs_stripped(&scratch, "libc", &emulator(triple), strips, "GNU C Library");
+
+        scratch.edit("libc --set header.e_shoff=0 --set header.e_shnum=0 --set header.e_shstrndx=0");
+        scratch.edit("libc --add-section .empty=/dev/null");
+        assert_runs_stripped(&scratch, "libc", &emulator(triple), strips, "GNU C Library");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Edits held against linkers, loaders, strippers and other readers.
 
+mod dynamic;
 mod foreign;
 mod libraries;
 mod objects;

@@ -194,7 +194,7 @@ fn flags_and_alignments_change_as_with_objcopy() {
         "42\n"
     );
     scratch.assert_refused("program", "--set-section-flags .text=alloc,code", "segments decide");
-    scratch.assert_refused("program.o", "--set-section-alignment .symtab=1", "format of");
+    scratch.assert_refused("program.o", "--set-section-alignment .symtab=1", "format of its contents");
 }
 
 #[test]

@@ -221,38 +221,3 @@ fn an_added_segment_is_in_memory() {
     assert_runs_stripped(&scratch, "peek", "", &STRIPS, "loaded\n");
     scratch.assert_refused("peek", "--add-segment PT_LOAD:r:.other@0x20000100=text", "another segment");
 }
-
-#[test]
-fn a_dynamic_section_that_grows_stays_read_only() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "guarded.c",
-        r#"#include <link.h>
-           #include <stdio.h>
-           #include <unistd.h>
-           int main(void) {
-               int ends[2];
-               void *entries = _r_debug.r_map->l_ld;
-               if (pipe(ends) || write(ends[1], entries, 1) != 1) return 1;
-               puts(read(ends[0], entries, 1) < 0 ? "read-only" : "writable");
-           }"#,
-    );
-    // With separate code, RELRO starts a page and the room is above it. GNU ld only ever leaves room below.
-    for flags in [
-        &format!("{LLD} -Wl,-z,separate-code"),
-        &format!("{LLD} -no-pie -Wl,-z,now,-z,max-page-size=0x10000"),
-        "-fuse-ld=mold -Wl,-z,separate-code",
-        "-fuse-ld=mold",
-        LLD,
-        "-no-pie",
-    ] {
-        scratch.run(&format!("cc -fPIC guarded.c -o guarded {flags}"));
-        let more = growth(&interpreter_of(&scratch, "guarded"), 100);
-        for edit in
-            ["--set-rpath /opt", &more, "--add-needed libanl.so.1 --add-needed libresolv.so.2", "--strip-all"]
-        {
-            scratch.edit(&format!("guarded {edit}"));
-            assert_runs_stripped(&scratch, "guarded", "", &STRIPS, "read-only\n");
-        }
-    }
-}

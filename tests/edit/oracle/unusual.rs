@@ -33,6 +33,29 @@ fn a_program_without_section_headers() {
 }
 
 #[test]
+fn a_first_section_brings_those_that_strippers_need() {
+    let edits = [
+        "--add-section .extra=program.c",
+        "--add-section .extra=program.c --set-section-flags .extra=alloc,readonly",
+        "--add-symbol extra=1",
+    ];
+    let lld = format!("-rdynamic {LLD}");
+    let flags =
+        ["-rdynamic", "-no-pie -Wl,-z,noseparate-code", "-static", "-static-pie", &lld, "-fuse-ld=mold"];
+    for (flags, edit) in flags.into_iter().zip(edits.into_iter().cycle()) {
+        let scratch = with_program(flags);
+        scratch.run("eu-strip --strip-sections program");
+        scratch.edit(&format!("program {edit}"));
+        assert_eq!(scratch.run("readelf -aW program 2>&1 >/dev/null"), "", "{flags}");
+        assert_runs_stripped(&scratch, "program", &format!("FLAGS='{flags}'"), &STRIPS, "42\n");
+        let protection =
+            |file| scratch.run(&format!("readelf -lW {file} | awk '/RELRO|TLS/ {{ print $3, $6 }}'"));
+        scratch.run("strip program -o stripped");
+        assert_eq!(protection("stripped"), protection("program"), "{flags}");
+    }
+}
+
+#[test]
 fn firmware_keeps_its_addresses_and_its_image() {
     let scratch = Scratch::new();
     scratch.write("a.c", "int data = 5, zero; void _start(void) { for (;;) zero += data; }");

@@ -69,6 +69,9 @@ pub struct Args {
     /// Keep the loader out of the default folders (DF_1_NODEFLIB)
     #[arg(long, help_heading = DYNAMIC)]
     pub no_default_lib: bool,
+    /// Let a dynamic section that has no room leave RELRO, or the address by which the program names it
+    #[arg(long, help_heading = DYNAMIC)]
+    pub allow_dynamic_move: bool,
 
     /// Add a section; a name that starts with .note makes it a note section
     #[arg(long, value_name = "NAME=FILE", value_parser = pair(), help_heading = SECTIONS)]
@@ -168,7 +171,7 @@ pub struct Args {
     pub add_gnu_debuglink: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Compression {
     None,
     #[value(alias = "zlib-gabi")]

@@ -1,14 +1,15 @@
 //! The flags for sections, notes and segments.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use elfwright::edit::{Editor, NewSection, NewSegment};
+use elfwright::edit::{NewSection, NewSegment};
+use elfwright::field::{Encoding, Record};
 use elfwright::spec::*;
 use elfwright::write::Note;
+use hashbrown::{HashMap, HashSet};
 
 use super::args::Pair;
 use super::{Job, bad_value, bytes};
@@ -19,9 +20,9 @@ fn read(path: &OsStr) -> Result<Input> {
     Input::open(Path::new(path))
 }
 
-/// The last value that a flag gives to a name.
-fn value_for<'p>(pairs: &'p [Pair], name: &OsStr) -> Option<&'p OsStr> {
-    pairs.iter().rfind(|(own, _)| own == name).map(|(_, value)| &**value)
+/// The last value that a flag gives to each name.
+fn by_name(pairs: &[Pair]) -> HashMap<&OsStr, &OsStr> {
+    pairs.iter().map(|(name, value)| (&**name, &**value)).collect()
 }
 
 /// Flags as objcopy takes them: what is loaded is writable unless it is `readonly`.
@@ -40,16 +41,6 @@ fn section_flags(words: &OsStr) -> Result<SectionFlags> {
     }
     flags.set(SHF_WRITE, is_writable && flags.contains(SHF_ALLOC));
     Ok(flags)
-}
-
-fn set_flags(editor: &mut Editor<'_>, name: &OsStr, words: &OsStr) -> Result<()> {
-    let wants_contents =
-        bytes(words).split(|&byte| byte == b',').any(|word| matches!(word, b"contents" | b"load"));
-    if wants_contents && editor.elf()?.section(bytes(name))?.is_some_and(|section| section.kind == SHT_NOBITS)
-    {
-        return Err(bad_value("set-section-flags", name, "a zero-filled section cannot be given contents"));
-    }
-    Ok(editor.set_section_flags(bytes(name), section_flags(words)?)?)
 }
 
 fn section_alignment(text: &OsStr) -> Result<u64> {
@@ -72,9 +63,13 @@ fn three_parts(text: &OsStr) -> Option<[&str; 3]> {
 
 impl Job<'_, '_> {
     pub(super) fn dump_sections(&mut self) -> Result<()> {
-        for (name, path) in &self.args.dump_section {
-            let (contents, path) =
-                (self.editor.extract_section(bytes(name)).in_file(&self.args.file)?, Path::new(path));
+        let names: Vec<_> = self.args.dump_section.iter().map(|(name, _)| bytes(name)).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let sections = self.editor.extract_sections(&names).in_file(&self.args.file)?;
+        for (contents, (_, path)) in sections.zip(&self.args.dump_section) {
+            let (contents, path) = (contents.in_file(&self.args.file)?, Path::new(path));
             if is_stdin(path) {
                 self.out.write_all(&contents)?;
             } else {
@@ -85,54 +80,69 @@ impl Job<'_, '_> {
     }
 
     pub(super) fn remove_segments(&mut self) -> Result<()> {
-        let mut indices = BTreeSet::new();
+        if self.args.remove_segment.is_empty() {
+            return Ok(());
+        }
+        let segments = self.editor.elf()?.segments().in_file(&self.args.file)?;
+        let present: HashSet<_> = segments.iter().map(|segment| segment.kind).collect();
+        let (mut indices, mut kinds, mut absent) = (HashSet::new(), HashSet::new(), Vec::new());
         for key in &self.args.remove_segment {
-            let elf = self.editor.elf()?;
             if let Ok(index) = number::parse(key) {
-                indices.insert(index);
+                indices.insert(segments.get(index).in_file(&self.args.file)?.index());
                 continue;
             }
-            let kind = segment_kind(key, elf.machine());
-            let kind = kind.ok_or_else(|| {
+            let kind = segment_kind(key, self.machine).ok_or_else(|| {
                 bad_value("remove-segment", key.as_ref(), "give an index, or a type such as PT_NOTE")
             })?;
-            let found: Vec<_> = elf.segments()?.of_kind(kind).map(|segment| segment.index()).collect();
-            if found.is_empty() {
-                self.warn_of_absent(format_args!("{key} segment"));
-            }
-            indices.extend(found);
+            absent.extend((!present.contains(&kind)).then_some(key));
+            kinds.insert(kind);
         }
-        // A removal can take other segments with it, so each is found again by what it was.
-        let identity = |segment: elfwright::read::Segment<'_>| (segment.kind, segment.vaddr, segment.filesz);
-        let elf = self.editor.elf()?;
-        let chosen = indices.into_iter().map(|index| elf.segments()?.get(index).map(identity));
-        for wanted in chosen.collect::<Result<Vec<_>, _>>().in_file(&self.args.file)? {
-            if let Some(index) =
-                self.editor.elf()?.segments()?.iter().position(|segment| identity(segment) == wanted)
-            {
-                self.editor.remove_segment(index as u32)?;
-            }
-        }
+        absent.into_iter().for_each(|key| self.warn_of_absent(format_args!("{key} segment")));
+        self.editor
+            .remove_segments(|segment| indices.contains(&segment.index()) || kinds.contains(&segment.kind))?;
         Ok(())
     }
 
+    /// objcopy would fill such a section with zeros, which is seldom what was meant.
+    fn check_contents_flags(&self, flags: &[(&OsStr, &OsStr)]) -> Result<()> {
+        let wants_contents =
+            |words| bytes(words).split(|&byte| byte == b',').any(|it| matches!(it, b"contents" | b"load"));
+        let names: HashMap<_, _> =
+            flags.iter().filter(|it| wants_contents(it.1)).map(|it| (bytes(it.0), it.0)).collect();
+        let sections = if names.is_empty() { None } else { Some(self.editor.elf()?.sections()?) };
+        let mut empty = sections.into_iter().flat_map(|sections| sections.of_kind(SHT_NOBITS));
+        match empty.find_map(|section| names.get(section.name().ok()?.as_bytes())) {
+            Some(name) => {
+                Err(bad_value("set-section-flags", name, "a zero-filled section cannot be given contents"))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn change_sections(&mut self) -> Result<()> {
-        let (args, editor) = (self.args, &mut self.editor);
+        let (args, added) = (self.args, by_name(&self.args.add_section));
+        let is_there = |(name, _): &&Pair| !added.contains_key(&**name);
+        let own_flags = args.set_section_flags.iter().filter(is_there);
+        let mut flags: Vec<_> = own_flags.map(|(name, words)| (&**name, &**words)).collect();
+        let mut renames = Vec::new();
+        for (name, new) in &args.rename_section {
+            let with_flags = clap_lex::OsStrExt::split_once(&**new, ",");
+            flags.extend(with_flags.map(|(_, words)| (&**name, words)));
+            renames.push((name, with_flags.map_or(&**new, |(new, _)| new)));
+        }
+        self.check_contents_flags(&flags)?;
+
+        let editor = &mut self.editor;
         for (name, path) in &args.update_section {
             editor.replace_section(bytes(name), &read(path)?)?;
         }
-        let is_there = |(name, _): &&Pair| value_for(&args.add_section, name).is_none();
-        for (name, words) in args.set_section_flags.iter().filter(is_there) {
-            set_flags(editor, name, words)?;
+        for (name, words) in flags {
+            editor.set_section_flags(bytes(name), section_flags(words)?)?;
         }
         for (name, text) in args.set_section_alignment.iter().filter(is_there) {
             editor.set_section_alignment(bytes(name), section_alignment(text)?)?;
         }
-        for (name, new) in &args.rename_section {
-            let with_flags = new.to_str().and_then(|new| new.split_once(','));
-            with_flags.iter().try_for_each(|(_, words)| set_flags(editor, name, words.as_ref()))?;
-            editor.rename_section(bytes(name), with_flags.map_or(bytes(new), |(new, _)| new.as_bytes()))?;
-        }
+        renames.into_iter().try_for_each(|(name, new)| editor.rename_section(bytes(name), bytes(new)))?;
         args.set_build_id.iter().try_for_each(|id| editor.set_build_id(id))?;
         if args.set_execstack || args.clear_execstack {
             editor.set_executable_stack(args.set_execstack)?;
@@ -142,7 +152,15 @@ impl Job<'_, '_> {
 
     pub(super) fn add_contents(&mut self) -> Result<()> {
         let args = self.args;
-        args.add_section.iter().try_for_each(|(name, path)| self.add_section(name, &read(path)?))?;
+        let (flags, alignments) = (by_name(&args.set_section_flags), by_name(&args.set_section_alignment));
+        for (name, path) in &args.add_section {
+            self.add_section(
+                name,
+                &read(path)?,
+                flags.get(&**name).copied(),
+                alignments.get(&**name).copied(),
+            )?;
+        }
         args.add_segment.iter().try_for_each(|(place, path)| self.add_segment(place, &read(path)?))?;
         for (place, path) in &args.add_note {
             let parts = three_parts(place)
@@ -154,20 +172,24 @@ impl Job<'_, '_> {
         args.add_gnu_debuglink.iter().try_for_each(|path| self.link_debug_file(path))
     }
 
-    fn add_section(&mut self, name: &OsStr, contents: &[u8]) -> Result<()> {
+    fn add_section(
+        &mut self,
+        name: &OsStr,
+        contents: &[u8],
+        flags: Option<&OsStr>,
+        alignment: Option<&OsStr>,
+    ) -> Result<()> {
         let mut section = NewSection::new(bytes(name), contents);
-        if bytes(name).starts_with(b".note")
-            && name != ".note.GNU-stack"
-            && is_notes(contents, &self.editor.elf()?)
+        if bytes(name).starts_with(b".note") && name != ".note.GNU-stack" && is_notes(contents, self.encoding)
         {
             section = section.kind(SHT_NOTE).align(4);
         }
-        if let Some(words) = value_for(&self.args.set_section_flags, name) {
+        if let Some(words) = flags {
             let flags = section_flags(words)?;
             // New code is never writable.
             section = section.flags(if flags.contains(SHF_EXECINSTR) { flags - SHF_WRITE } else { flags });
         }
-        if let Some(text) = value_for(&self.args.set_section_alignment, name) {
+        if let Some(text) = alignment {
             section = section.align(section_alignment(text)?);
         }
         Ok(self.editor.add_section(section)?)
@@ -176,9 +198,8 @@ impl Job<'_, '_> {
     fn add_segment(&mut self, place: &OsStr, contents: &[u8]) -> Result<()> {
         /// Enough for any instruction, and for any type of data.
         const ALIGN: u64 = 16;
-        let machine = self.editor.elf()?.machine();
         let segment = three_parts(place).and_then(|[kind, flags, section]| {
-            let kind = segment_kind(kind, machine)?;
+            let kind = segment_kind(kind, self.machine)?;
             let segment = NewSegment::new(kind, segment_flags(flags)?);
             Some(match section.split_once('@') {
                 Some((section, address)) => {
@@ -194,7 +215,7 @@ impl Job<'_, '_> {
 }
 
 /// Whether bytes begin as a note does. People also give plain text a name that starts with `.note`.
-fn is_notes(contents: &[u8], elf: &elfwright::read::Elf<'_>) -> bool {
-    let header = <Nhdr as elfwright::field::Record>::decode(contents, elf.encoding());
+fn is_notes(contents: &[u8], encoding: Encoding) -> bool {
+    let header = Nhdr::decode(contents, encoding);
     header.is_ok_and(|header| u64::from(header.namesz) + u64::from(header.descsz) < contents.len() as u64)
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod contents;
+mod patterns;
 mod symbols;
 
 use std::ffi::OsStr;
@@ -12,9 +13,12 @@ use anyhow::Result;
 pub use args::Args;
 use args::Compression;
 use elfwright::edit::{self, Editor, Strip};
-use elfwright::read::Section;
+use elfwright::field::Encoding;
+use elfwright::read::{Note, Section};
 use elfwright::spec::*;
 use glob::Pattern;
+use hashbrown::HashMap;
+use patterns::Patterns;
 
 use crate::input::{InFile, Input, is_stdin, label};
 use crate::output::{Output, usage};
@@ -26,7 +30,9 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
     }
     let piped = (!is_file).then(|| Input::open_elf(&args.file)).transpose()?;
     let editor = piped.as_deref().map_or_else(|| Editor::open(&args.file), Editor::new);
-    let mut job = Job { editor: editor.in_file(&args.file)?, args: &args, out };
+    let editor = editor.in_file(&args.file)?.allow_dynamic_move(args.allow_dynamic_move);
+    let elf = editor.elf().in_file(&args.file)?;
+    let mut job = Job { encoding: elf.encoding(), machine: elf.machine(), editor, args: &args, out };
 
     job.dump_sections()?;
     job.edit().map_err(|error| match error.is::<edit::Error>() {
@@ -41,18 +47,14 @@ pub fn run(args: Args, out: &mut Output) -> Result<()> {
 
 struct Job<'j, 'f> {
     editor: Editor<'f>,
+    encoding: Encoding,
+    machine: Machine,
     args: &'j Args,
     out: &'j mut Output,
 }
 
 fn bytes(text: &OsStr) -> &[u8] {
     text.as_encoded_bytes()
-}
-
-fn matches(pattern: &Pattern, section: &Section<'_>) -> bool {
-    section
-        .name()
-        .is_ok_and(|name| name == pattern.as_str() || pattern.matches(&String::from_utf8_lossy(&name)))
 }
 
 impl Job<'_, '_> {
@@ -67,7 +69,11 @@ impl Job<'_, '_> {
         if self.args.only_keep_debug {
             self.editor.strip(Strip::AllButDebug)?;
         }
-        Ok(self.args.set.iter().try_for_each(|assignment| self.editor.set(assignment))?)
+        if !self.args.set.is_empty() {
+            self.editor.set(&self.args.set)?;
+        }
+        // So that a refusal of the last edits names the input, and not the output.
+        Ok(self.editor.elf().map(drop)?)
     }
 
     /// What was to be removed and is not there is no fault, but may be a typo.
@@ -77,38 +83,9 @@ impl Job<'_, '_> {
 
     fn remove(&mut self) -> Result<()> {
         let args = self.args;
-        let (exceptions, patterns): (Vec<_>, Vec<_>) =
-            args.remove_section.iter().partition(|pattern| pattern.as_str().starts_with('!'));
-        let exceptions = exceptions
-            .iter()
-            .map(|pattern| Pattern::new(&pattern.as_str()[1..]))
-            .collect::<Result<Vec<_>, _>>()?;
-        for pattern in &patterns {
-            if !self.editor.elf()?.sections()?.iter().any(|section| matches(pattern, &section)) {
-                self.warn_of_absent(format_args!(
-                    "section `{}`",
-                    elfwright::Name::new(pattern.as_str().as_bytes())
-                ));
-            }
-        }
         self.remove_segments()?;
-        if args.strip_all || args.strip_debug {
-            self.editor.strip(if args.strip_all { Strip::All } else { Strip::Debug })?;
-        }
-        if !args.remove_section.is_empty() {
-            self.editor.remove_sections(|section| {
-                patterns.iter().any(|pattern| matches(pattern, section))
-                    && !exceptions.iter().any(|pattern| matches(pattern, section))
-            })?;
-        }
-        for (owner, kind) in &args.remove_note {
-            let is_chosen = |note: &elfwright::read::Note<'_>| {
-                note.kind.0 == *kind && owner.as_ref().is_none_or(|owner| note.owner == owner)
-            };
-            if self.editor.remove_notes(is_chosen)? == 0 {
-                self.warn_of_absent(format_args!("such note of type {kind}"));
-            }
-        }
+        self.strip_and_remove_sections()?;
+        self.remove_notes()?;
         for library in &args.remove_needed {
             match self.editor.remove_needed(bytes(library)) {
                 Err(edit::Error::NotFound(what)) if !self.editor.elf()?.dynamic()?.is_empty() => {
@@ -116,6 +93,62 @@ impl Job<'_, '_> {
                 }
                 outcome => outcome?,
             }
+        }
+        Ok(())
+    }
+
+    fn strip_and_remove_sections(&mut self) -> Result<()> {
+        let args = self.args;
+        let (exceptions, wanted): (Vec<_>, Vec<_>) =
+            args.remove_section.iter().partition(|pattern| pattern.as_str().starts_with('!'));
+        let exceptions = exceptions.iter().map(|pattern| Pattern::new(&pattern.as_str()[1..]));
+        let exceptions = exceptions.collect::<Result<Vec<_>, _>>()?;
+        let (patterns, exceptions) = (Patterns::new(wanted.iter().copied()), Patterns::new(&exceptions));
+        let mut is_found = vec![false; wanted.len()];
+        let mut is_chosen = |section: &Section<'_>| {
+            patterns.matching(section).map(|index| is_found[index] = true).count() != 0
+                && exceptions.matching(section).next().is_none()
+        };
+        // Stripping comes first, since debug data refers to sections. What it takes out was still there.
+        if args.strip_all || args.strip_debug {
+            if !wanted.is_empty() {
+                self.editor.remove_sections(|section| {
+                    is_chosen(section);
+                    false
+                })?;
+            }
+            self.editor.strip(if args.strip_all { Strip::All } else { Strip::Debug })?;
+        }
+        if !wanted.is_empty() {
+            self.editor.remove_sections(is_chosen)?;
+        }
+        for (pattern, _) in wanted.iter().zip(is_found).filter(|(_, is_found)| !is_found) {
+            self.warn_of_absent(format_args!(
+                "section `{}`",
+                elfwright::Name::new(pattern.as_str().as_bytes())
+            ));
+        }
+        Ok(())
+    }
+
+    fn remove_notes(&mut self) -> Result<()> {
+        let wanted = &self.args.remove_note;
+        let mut by_kind: HashMap<_, Vec<_>> = HashMap::new();
+        wanted
+            .iter()
+            .enumerate()
+            .for_each(|(index, (_, kind))| by_kind.entry(*kind).or_default().push(index));
+        let mut is_found = vec![false; wanted.len()];
+        if !wanted.is_empty() {
+            self.editor.remove_notes(|note: &Note<'_>| {
+                let candidates = by_kind.get(&note.kind.0).into_iter().flatten();
+                let matches =
+                    candidates.filter(|&&at| wanted[at].0.as_ref().is_none_or(|it| note.owner == it));
+                matches.map(|&index| is_found[index] = true).count() != 0
+            })?;
+        }
+        for ((_, kind), _) in wanted.iter().zip(is_found).filter(|(_, is_found)| !is_found) {
+            self.warn_of_absent(format_args!("such note of type {kind}"));
         }
         Ok(())
     }
@@ -189,16 +222,26 @@ impl Job<'_, '_> {
             Some(None) => _ = editor.decompress_sections(|_| true)?,
             None => {}
         }
-        for (pattern, format) in &args.compress_sections {
-            let count = match kind(*format) {
-                Some(kind) => editor.compress_sections(kind, |section| matches(pattern, section))?,
-                None => editor.decompress_sections(|section| matches(pattern, section))?,
-            };
-            if count == 0 {
-                return Err(not_found("section", pattern.as_str().as_bytes()));
-            }
+        if args.compress_sections.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let patterns = Patterns::new(args.compress_sections.iter().map(|(pattern, _)| pattern));
+        let mut is_found = vec![false; args.compress_sections.len()];
+        for format in [Compression::None, Compression::Zlib, Compression::Zstd] {
+            // The last flag that matches a section decides.
+            let choose = |section: &Section<'_>| {
+                let last = patterns.matching(section).inspect(|&index| is_found[index] = true).max();
+                last.is_some_and(|index| args.compress_sections[index].1 == format)
+            };
+            match kind(format) {
+                Some(kind) => editor.compress_sections(kind, choose)?,
+                None => editor.decompress_sections(choose)?,
+            };
+        }
+        match is_found.iter().position(|is_found| !is_found) {
+            Some(index) => Err(not_found("section", args.compress_sections[index].0.as_str().as_bytes())),
+            None => Ok(()),
+        }
     }
 
     fn link_debug_file(&mut self, path: &Path) -> Result<()> {

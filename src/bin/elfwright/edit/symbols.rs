@@ -1,13 +1,13 @@
 //! The flags for symbols.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use elfwright::Name;
 use elfwright::edit::{Change, NewSymbol, SymbolTable};
 use elfwright::spec::*;
+use hashbrown::HashMap;
 
 use super::args::Pair;
 use super::{Job, bad_value, bytes, not_found};
@@ -17,12 +17,15 @@ use crate::number;
 /// The pairs of names in a file, which has one on each line, and comments after `#`.
 fn name_pairs(text: &[u8]) -> Result<Vec<(&[u8], &[u8])>> {
     let mut pairs = Vec::new();
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
         let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        match words.take_while(|word| !word.starts_with(b"#")).collect::<Vec<_>>()[..] {
-            [] => {}
-            [old, new] => pairs.push((old, new)),
-            _ => return Err(anyhow!("line {number}: give the old name and the new")),
+        let mut words = words.take_while(|word| !word.starts_with(b"#"));
+        match [words.next(), words.next(), words.next()] {
+            _ if line.contains(&0) => bail!("line {number} has a NUL: save the file as UTF-8"),
+            [None, ..] => {}
+            [Some(old), Some(new), None] => pairs.push((old, new)),
+            _ => bail!("line {number}: give the old name and the new"),
         }
     }
     Ok(pairs)
@@ -71,10 +74,9 @@ impl Job<'_, '_> {
             return Err(not_found("symbol", name));
         }
         self.rename(SymbolTable::Dynamic, &args.rename_dynamic_symbol, &args.rename_dynamic_symbols)?;
-        Ok(args
-            .clear_symbol_version
-            .iter()
-            .try_for_each(|name| self.editor.clear_symbol_version(bytes(name)))?)
+        let cleared = args.clear_symbol_version.iter().map(|name| (bytes(name), Change::ClearVersion));
+        let absent = self.change_named(SymbolTable::Dynamic, cleared)?;
+        absent.first().map_or(Ok(()), |name| Err(not_found("dynamic symbol", name)))
     }
 
     /// Renames all at once, so that two symbols can swap names. One file of names serves many ELF files, so its
@@ -86,6 +88,13 @@ impl Job<'_, '_> {
             renames.extend(name_pairs(file).in_file(path)?);
         }
         renames.extend(pairs.iter().map(|(old, new)| (bytes(old), bytes(new))));
+        let mut new_names = HashMap::with_capacity(renames.len());
+        for &(old, new) in &renames {
+            if let Some(other) = new_names.insert(old, new).filter(|&other| other != new) {
+                let [old, new, other] = [old, new, other].map(Name::new);
+                bail!("symbol `{old}` is to become both `{other}` and `{new}`");
+            }
+        }
         let absent =
             self.change_named(table, renames.into_iter().map(|(old, new)| (old, Change::Rename(new))))?;
         match pairs.iter().find(|(old, _)| absent.binary_search(&bytes(old)).is_ok()) {

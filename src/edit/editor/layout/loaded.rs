@@ -1,7 +1,7 @@
 //! Room in memory for the loader's tables.
 //!
 //! A table that outgrows its place goes to the *annex*: a read-only segment above all others, with a writable
-//! one if the dynamic section has to leave RELRO. The annex carries no mark. It is recognised as the last
+//! one for a dynamic section that is not in RELRO. The annex carries no mark. It is recognised as the last
 //! segments that hold nothing but tables, and is laid out afresh when one of them changes size.
 //!
 //! The program headers never leave their place. Linux before 5.18 and qemu-user take their address to be that
@@ -21,8 +21,8 @@ use crate::spec::*;
 /// The usual `vm.mmap_min_addr`.
 const LOWEST_ADDRESS: u64 = 64 << 10;
 
-/// What tools leave where a table was. patchelf has used both letters.
-const FILLERS: [u8; 3] = [0, b'X', b'Z'];
+/// What tools leave where a table was, besides zeros. patchelf has used both letters.
+const FILLERS: &[u8] = b"XZ";
 /// This editor adds up to two segments for tables, and patchelf one each time.
 const MAX_ANNEX_SEGMENTS: usize = 8;
 
@@ -69,7 +69,8 @@ impl Layout<'_> {
         if let Some(extension) = self.extension {
             self.model.sections[extension.section].is_homeless = true;
         }
-        self.model.check_segment_count(self.new_loads.len())
+        self.model.check_segment_count(self.new_loads.len())?;
+        if self.model.may_move_dynamic { Ok(()) } else { self.check_dynamic_move() }
     }
 
     fn new_sections(&self) -> impl Iterator<Item = usize> {
@@ -187,7 +188,7 @@ impl Layout<'_> {
             && next.is_some_and(|next| next.room.start < load.file_range().end);
         Ok((self.model.is_described || is_between_tables)
             && next.is_none_or(|next| range.end <= next.room.start)
-            && self.model.holds_only(range, &FILLERS)?)
+            && self.model.pieces.holds_only(range, FILLERS)?)
     }
 
     /// The segments that the new sections and these blocks need.

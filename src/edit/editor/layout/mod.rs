@@ -4,7 +4,9 @@
 //! 2. [`offsets`] gives everything its place in the file.
 //! 3. [`follow`] updates what points at the tables that moved.
 
+mod dynamic;
 mod follow;
+mod instructions;
 mod loaded;
 mod mobility;
 mod offsets;
@@ -14,6 +16,7 @@ mod relro;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+pub(super) use self::relro::RELRO_PADDING;
 use super::error::Result;
 use super::image::Pieces;
 use super::model::{FileOrder, Follows, Model, Section, encloses, encode};
@@ -58,6 +61,7 @@ pub(super) fn lay_out<'a>(mut model: Model<'_>, old: &Pieces<'a>) -> Result<Piec
     let header = layout.encode_headers()?;
 
     let mut kept = old.clone();
+    layout.follow_with_got()?.into_iter().for_each(|(offset, word)| kept.write(offset, word));
     layout.model.vacated.iter().for_each(|range| kept.clear(range.clone()));
     let mut new = old.blank(placement.size);
     placement.copies.into_iter().for_each(|(range, offset)| new.copy(&kept, range, offset));

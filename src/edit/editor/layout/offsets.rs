@@ -83,6 +83,9 @@ impl Layout<'_> {
                 self.place_homeless(&mut placement);
             }
         }
+        if placement.size > old_end && placement.size - 1 > self.model.encoding.class().max_address() {
+            refuse!("an ELF32 file can hold 4 GiB, and this one would have {} bytes", placement.size);
+        }
         placement.copy(old_end..self.model.elf.size());
         if is_displaced || placement.size != self.model.elf.size() {
             self.model.check_headers()?;
@@ -134,7 +137,7 @@ impl Layout<'_> {
     /// Clears the old places of the sections that change size or move.
     fn vacate_changed(&mut self) {
         for (index, section) in self.model.sections.iter().enumerate() {
-            // The program may still name these by their old addresses: `_DYNAMIC` and `__ehdr_start`.
+            // The program may name these by their old addresses in a way that was not found.
             let stays_behind = section.is_homeless && section.old.kind == SHT_DYNAMIC
                 || index == self.program_headers && self.lead != 0;
             if !stays_behind

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::{Layout, MIN_PAGE, alignment};
 use crate::edit::editor::error::{Result, refuse};
-use crate::edit::editor::model::{Follows, Segment};
+use crate::edit::editor::model::{Follows, Ranges, Segment};
 use crate::spec::*;
 
 /// A range of the old file, and what it held.
@@ -117,15 +117,10 @@ impl Layout<'_> {
                 _ => furthest = Some(index),
             }
         }
-        let placed: Vec<_> =
-            self.order.0.iter().map(|&index| &sections[index]).filter(|s| !s.is_homeless).collect();
-        let mut reach: Vec<_> = placed.iter().map(|section| section.home().end).collect();
-        (1..reach.len()).for_each(|index| reach[index] = reach[index].max(reach[index - 1]));
-        for range in self.model.vacated.iter().filter(|range| !range.is_empty()) {
-            let before = placed.partition_point(|section| section.old.offset < range.end);
-            if before != 0 && reach[before - 1] > range.start {
-                refuse!("the bytes at {:#x} are also part of a section that stays", range.start);
-            }
+        let placed = self.order.0.iter().map(|&index| &sections[index]).filter(|it| !it.is_homeless);
+        let placed = Ranges::new(placed.map(|section| section.home()));
+        if let Some(range) = self.model.vacated.iter().find(|range| placed.any_overlaps(range)) {
+            refuse!("the bytes at {:#x} are also part of a section that stays", range.start);
         }
         let is_stranded = |index: &usize| {
             let is_lost = sections[*index].home().end > self.model.elf.size();

@@ -2,22 +2,23 @@
 //!
 //! lld leaves it no spare entries, and loaders honour only one `PT_GNU_RELRO`. But they protect whole pages. The
 //! first has room before RELRO starts, and with lld and mold the last has room after its segment's bytes.
+//! A file that is linked for larger pages has whole ones to spare below.
 
 use core::ops::Range;
 
 use super::offsets::Placement;
 use super::{Layout, MIN_PAGE, alignment, congruent};
-use crate::edit::editor::model::{Section, Segment, encloses, extent, overlap};
+use crate::edit::editor::model::{Model, Section, Segment, encloses, extent, overlap};
 use crate::spec::*;
 
 /// The section of zeros with which lld and mold fill the last page.
-const PADDING: &str = ".relro_padding";
+pub(in crate::edit::editor) const RELRO_PADDING: &str = ".relro_padding";
 
 /// A place for the dynamic section at one end of its segment.
 #[derive(Clone, Copy)]
 pub(super) struct Extension {
     pub section: usize,
-    address: u64,
+    pub address: u64,
     /// The segment before the edit.
     load: Phdr,
     padding: Option<usize>,
@@ -35,19 +36,23 @@ impl Extension {
     }
 }
 
+impl Model<'_> {
+    /// The addresses that the loader makes read-only, if a section is among them.
+    pub(super) fn protected_pages(&self, section: &Shdr) -> Option<Range<u64>> {
+        let relro = self.segment(PT_GNU_RELRO)?.addresses();
+        let protected = relro.start..relro.end / MIN_PAGE * MIN_PAGE;
+        encloses(&protected, &extent(section.addr, section.size)).then_some(protected)
+    }
+}
+
 impl Layout<'_> {
     /// Finds such a place for a section, if it is the dynamic one and there is room.
     pub(super) fn find_extension(&self, index: usize) -> Option<Extension> {
         let (model, section) = (&self.model, &self.model.sections[index]);
-        if section.old.kind != SHT_DYNAMIC || !model.is_described {
-            return None;
-        }
-        let relro = model.segment(PT_GNU_RELRO)?.addresses();
-        let protected = relro.start..relro.end / MIN_PAGE * MIN_PAGE;
+        let protected = model.protected_pages(&section.old).filter(|_| section.old.kind == SHT_DYNAMIC)?;
         let load = model.loads().find(|load| encloses(&load.file_range(), &section.home()))?;
-        let is_protected = encloses(&protected, &extent(section.old.addr, section.old.size))
-            && section.old.addr.wrapping_sub(load.header.vaddr) == section.old.offset - load.header.offset
-            && protected.start == load.header.vaddr;
+        let is_protected = protected.start == load.header.vaddr
+            && section.old.addr.wrapping_sub(load.header.vaddr) == section.old.offset - load.header.offset;
         // BOLT puts the program headers after this segment, which then cannot move or grow in the file.
         let is_apart = load.header.offset >= self.anchored_end() && load.file_range().end <= model.elf.size();
         if !is_protected || !is_apart {
@@ -64,12 +69,14 @@ impl Layout<'_> {
             false => congruent(filled, 0, alignment(section.old.addralign)),
         };
         let end = extent(address, section.file_size()).end;
-        let padding = self.model.elf.section(PADDING).ok()?.filter(|padding| {
+        let padding = self.model.elf.section(RELRO_PADDING).ok()?.filter(|padding| {
             padding.kind == SHT_NOBITS && extent(padding.addr, padding.size).contains(&end)
         });
         let padding = padding.map(|padding| padding.index() as usize);
         let has_room = end.max(load.addresses().end) <= limit
-            && self.can_extend(load, old_end, &(filled..limit), padding);
+            && self.can_extend(load, old_end, &(filled..limit), padding)
+            // With no section to tell, zeros that are copied to are data, and others are padding.
+            && (self.model.is_described || !self.model.is_relocated(&(filled..limit)));
         has_room.then_some(Extension { section: index, address, load: load.header, padding })
     }
 
@@ -77,7 +84,9 @@ impl Layout<'_> {
         let (section, Phdr { offset, vaddr, paddr, .. }) = (&self.model.sections[index], load.header);
         let end = if section.old.offset == offset { vaddr + section.old.size } else { vaddr };
         let address = end.checked_sub(section.file_size())? & !(alignment(section.old.addralign) - 1);
-        let page = vaddr & !(MIN_PAGE - 1);
+        let page = vaddr & !(self.load_alignment().max(MIN_PAGE) - 1);
+        let is_shared = |other: &Segment| overlap(&other.addresses(), &(page..vaddr));
+        let page = if self.model.loads().any(is_shared) { vaddr & !(MIN_PAGE - 1) } else { page };
         let has_room = (page..vaddr).contains(&address)
             && vaddr - address <= paddr
             && self.can_extend(load, offset, &(page..vaddr), None);
