@@ -244,15 +244,16 @@ impl Linker<'_> {
         self.register(Table::Dynamic, output);
     }
 
-    pub(super) fn write_dynamic_section(&self, out: &mut Output<'_>) -> Result<()> {
-        Ok(out.records(&self.dynamic.entries, self.target.encoding, |&(tag, value)| {
+    pub(super) fn write_dynamic_section(&self, bytes: &mut [u8]) -> Result<()> {
+        let entries = self.dynamic.entries.iter().map(|&(tag, value)| {
             let value = match value {
                 Value::Number(number) => number,
                 Value::Address(output) => self.sections.outputs[output].header.addr,
                 Value::Size(output) => self.sections.outputs[output].header.size,
             };
             Dyn { tag, value }
-        })?)
+        });
+        Ok(emit::encode_all(bytes, entries, self.target.encoding)?)
     }
 
     /// The dynamic symbols in the order of their names, which is the link's: the table's own is hard on caches.
@@ -267,11 +268,12 @@ impl Linker<'_> {
         })
     }
 
-    pub(super) fn write_dynamic_strings(&self, bytes: &mut [u8]) {
+    pub(super) fn write_dynamic_strings(&self, bytes: &mut [u8]) -> Result<()> {
         bytes[..self.dynamic.first_strings.len()].copy_from_slice(&self.dynamic.first_strings);
         for Entry { name, name_offset, .. } in self.dynamic_entries() {
             bytes[name_offset..][..name.len()].copy_from_slice(name);
         }
+        Ok(())
     }
 
     pub(super) fn write_dynamic_symbols(&self, bytes: &mut [u8]) -> Result<()> {

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::Result;
 use super::dynamic::Value;
+use super::image::Rest;
 use super::linker::Linker;
 use super::needs::LoaderRelocation;
 use super::sections::{Contents, Table};
@@ -70,15 +71,16 @@ impl Linker<'_> {
         input.output.iter().for_each(|&output| self.sections.outputs[output].header.size = size);
     }
 
-    pub(super) fn write_packed_relocations(&self, out: &mut Output<'_>) -> Result<()> {
-        Ok(out.records(&self.dynamic.packed_words, self.target.encoding, |&(output, word)| {
+    pub(super) fn write_packed_relocations(&self, bytes: &mut [u8]) -> Result<()> {
+        let words = self.dynamic.packed_words.iter().map(|&(output, word)| {
             let is_bitmap = word & 1 == 1;
             Addr { value: if is_bitmap { word } else { self.sections.outputs[output].header.addr + word } }
-        })?)
+        });
+        Ok(emit::encode_all(bytes, words, self.target.encoding)?)
     }
 
-    /// Takes each addend from its place in the relocated `image`.
-    pub(super) fn write_relocations(&self, image: &[u8], out: &mut Output<'_>) -> Result<()> {
+    /// Takes each addend from its place in the relocated `file`.
+    pub(super) fn write_relocations(&self, file: Rest<'_>, bytes: &mut [u8]) -> Result<()> {
         let (encoding, word) = (self.target.encoding, self.word_size());
         let rela = |&LoaderRelocation { input, offset, role, symbol }: &LoaderRelocation| {
             let kind = RelocationKind::for_role(role, self.target.machine, encoding.class());
@@ -87,7 +89,7 @@ impl Linker<'_> {
                 _ => {
                     let second = if role == Role::TlsDesc { word } else { 0 };
                     let place = self.file_offset(input) + offset + second;
-                    Addr::decode(&image[place as usize..], encoding).map_or(0, |word| word.value)
+                    Addr::decode(file.at(place), encoding).map_or(0, |word| word.value)
                 }
             };
             Rela {
@@ -97,6 +99,9 @@ impl Linker<'_> {
                 addend: encoding.class().pick([i64::from(stored as i32), stored.cast_signed()]),
             }
         };
-        Ok(RelocationFormat::of(&self.target).write(out, &self.needs.loader, rela)?)
+        let (mut stream, mut batch, size) = (bytes, Vec::new(), self.needs.loader.len() as u64);
+        let mut out = Output::streamed(&mut batch, &mut stream, size);
+        RelocationFormat::of(&self.target).write(&mut out, &self.needs.loader, rela)?;
+        Ok(out.finish()?)
     }
 }

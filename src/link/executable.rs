@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::linker::{Form, link};
+use super::linker::{Form, Linker, link};
 use super::options::{Options, common_methods, owned_names};
 use super::{Error, Result, Segment, runtime, stubs};
 use crate::Object;
@@ -81,12 +81,11 @@ impl<'o> Executable<'o> {
         self
     }
 
-    /// Links, and returns the file.
-    pub fn to_vec(&self) -> Result<Vec<u8>> {
-        link(&self.options, self.form()?)
-    }
-
     common_methods!('o);
+
+    fn link<T>(&self, finish: impl FnOnce(&Linker<'_>) -> Result<T>) -> Result<T> {
+        link(&self.options, self.form()?, finish)
+    }
 
     fn form(&self) -> Result<Form> {
         let options = &self.options;

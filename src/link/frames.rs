@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
+use super::image::Rest;
 use super::linker::Linker;
 use super::sections::{Contents, Table};
 use super::{Error, Result};
@@ -53,13 +54,12 @@ impl Linker<'_> {
         Ok(())
     }
 
-    /// Builds the index from the frame entries in the relocated `image`.
-    pub(super) fn write_frame_index(&self, image: &[u8], bytes: &mut Vec<u8>) -> Result<()> {
+    /// Builds the index from the frame entries in the relocated `file`.
+    pub(super) fn write_frame_index(&self, file: Rest<'_>, bytes: &mut [u8]) -> Result<()> {
         let tables = (self.sections.find(EH_FRAME), self.sections.table(Table::FrameIndex));
         let (Some(frames), Some(index)) = tables else { return Ok(()) };
         let Shdr { offset, size, addr, .. } = self.sections.outputs[frames].header;
-        bytes.resize(index.size as usize, 0);
-        let frames = EhFrame::new(&image[offset as usize..][..size as usize], addr, self.target.encoding);
+        let frames = EhFrame::new(&file.at(offset)[..size as usize], addr, self.target.encoding);
         frames.write_index(index.address, bytes).map_err(blame)
     }
 }

@@ -11,9 +11,9 @@ use super::sections::{Contents, EXECUTABLE, Table, WRITABLE};
 use super::stubs::{self, Template};
 use super::symbols::{Origin, Symbol};
 use super::{Error, Result};
-use crate::field::Record;
 use crate::reloc::{Role, Slot, TlsLayout};
 use crate::spec::*;
+use crate::write::emit::encode_all;
 
 const RESERVED_WORDS: u64 = 1;
 const STUB_ALIGNMENT: u64 = 16;
@@ -180,7 +180,7 @@ impl Linker<'_> {
 
     #[inline]
     pub(super) fn slot_address(&self, symbol: usize, slot: Slot) -> Option<u64> {
-        self.needs.slot_offsets.get(&self.slot_key(symbol, slot)).map(|&words| self.word_address(words))
+        self.needs.slot_offset(self.slot_key(symbol, slot)).map(|words| self.word_address(words))
     }
 
     fn word_address(&self, words: u64) -> u64 {
@@ -245,12 +245,9 @@ impl Linker<'_> {
             Word::TlsOffset(index) => self.tls_offset(&self.symbols[index]),
             Word::DescriptorFunction => self.nth_stub(self.needs.stubs.len() as u64),
         });
-        for (slot, value) in
-            bytes.chunks_exact_mut(self.word_size() as usize).zip([first].into_iter().chain(values))
-        {
-            Addr { value: value & self.target.class().max_address() }.encode(slot, self.target.encoding)?;
-        }
-        Ok(())
+        let mask = self.target.class().max_address();
+        let words = [first].into_iter().chain(values).map(|value| Addr { value: value & mask });
+        Ok(encode_all(bytes, words, self.target.encoding)?)
     }
 
     pub(super) fn write_stubs(&self, bytes: &mut [u8]) -> Result<()> {

@@ -4,14 +4,15 @@ use alloc::vec::Vec;
 
 use twox_hash::XxHash3_128;
 
+use super::Result;
 use super::frames::contents_of;
 use super::linker::Linker;
 use super::sections::{Contents, Table};
 use super::shortcuts::Destinations;
-use super::{Result, Strip};
+use super::symbol_table::Census;
 use crate::field::Record;
 use crate::spec::*;
-use crate::write::emit::{FileHeader, Output, Strings, needs_gnu_abi, reserve, table_header};
+use crate::write::emit::{FileHeader, Strings, encode_all, needs_gnu_abi, table_header};
 
 /// The section headers, with their names.
 struct SectionTable {
@@ -26,29 +27,63 @@ impl SectionTable {
     }
 }
 
-/// Appends zeros up to a multiple of `align` and then `size` more, and returns where those start.
-fn grow(image: &mut Vec<u8>, align: u64, size: u64) -> Result<usize> {
-    let start = (image.len() as u64).next_multiple_of(align);
-    reserve(image, start - image.len() as u64 + size)?;
-    image.resize((start + size) as usize, 0);
-    Ok(start as usize)
+/// Zeroed memory, of which the file takes the bytes up to `end`.
+struct Image<'m> {
+    bytes: &'m mut [u8],
+    end: usize,
+}
+
+impl Image<'_> {
+    /// Takes `size` more bytes, from a multiple of `align` on, and returns their offset and them.
+    fn grow(&mut self, align: u64, size: u64) -> (u64, &mut [u8]) {
+        let start = self.end.next_multiple_of(align as usize);
+        self.end = start + size as usize;
+        (start as u64, &mut self.bytes[start..self.end])
+    }
+
+    fn append(&mut self, align: u64, bytes: &[u8]) -> u64 {
+        let (offset, place) = self.grow(align, bytes.len() as u64);
+        place.copy_from_slice(bytes);
+        offset
+    }
+}
+
+/// All of the file but the table that is being filled in.
+#[derive(Clone, Copy)]
+pub(super) struct Rest<'m> {
+    before: &'m [u8],
+    after: &'m [u8],
+    after_offset: usize,
+}
+
+impl<'m> Rest<'m> {
+    /// The bytes from an offset up to the table, or to the end.
+    #[inline]
+    pub(super) fn at(self, offset: u64) -> &'m [u8] {
+        match (offset as usize).checked_sub(self.after_offset) {
+            Some(distance) => &self.after[distance..],
+            None => self.before.get(offset as usize..).unwrap_or_default(),
+        }
+    }
 }
 
 impl Linker<'_> {
-    pub(super) fn write(&self) -> Result<Vec<u8>> {
-        let class = self.target.class();
-        let census = (self.options.strip != Strip::All).then(|| self.count_symbols()).transpose()?;
-        let symbols_size = census.as_ref().map_or(0, |census| census.symbols * Sym::size_in(class) as u64);
-        let stored = self.sections.outputs.iter().map(|output| {
-            let size =
-                if output.is_loaded() || output.header.kind == SHT_NOBITS { 0 } else { output.header.size };
-            size + (output.name.len() + 2 * Shdr::size_in(class)) as u64
+    /// A size that the file does not pass.
+    pub(super) fn most_size(&self, census: Option<&Census>) -> u64 {
+        /// For the null section and the three tables at the end: their headers, names and alignment.
+        const SLACK: u64 = 512;
+        let outputs = self.sections.outputs.iter().filter(|output| output.is_kept).map(|output| {
+            let Shdr { kind, size, addralign, .. } = output.header;
+            let stored = if output.is_loaded() || kind == SHT_NOBITS { 0 } else { size + addralign.max(8) };
+            stored + (output.name.len() + 1 + Shdr::size_in(self.target.class())) as u64
         });
-        let tail = stored.sum::<u64>() + symbols_size + census.as_ref().map_or(0, |census| census.name_bytes);
-        let mut image = Vec::new();
-        reserve(&mut image, self.loaded_size() + tail + 512)?;
-        image.resize(self.loaded_size() as usize, 0);
+        let symbols = census.map_or(0, |census| census.table_size + census.names_size);
+        self.loaded_size() + outputs.sum::<u64>() + symbols + SLACK
+    }
 
+    /// Writes the file over [enough](Self::most_size) zeros, and returns its size.
+    pub(super) fn write(&self, census: Option<&Census>, bytes: &mut [u8]) -> Result<usize> {
+        let mut image = Image { bytes, end: self.loaded_size() as usize };
         let mut table =
             SectionTable { headers: Vec::from([Shdr::default()]), names: Strings::with_capacity(512) };
         let destinations = self.units.each_ref().map(|unit| Destinations::new(self, unit));
@@ -57,31 +92,36 @@ impl Linker<'_> {
             table.push(self.sections.outputs[output].name, header)?;
         }
         drop(destinations);
-        self.write_veneers(&mut image)?;
-        self.write_tables(&mut image)?;
-        if let Some(census) = census {
-            let offset = grow(&mut image, self.word_size(), 0)? as u64;
-            self.write_symbols(&census, &mut image)?;
-            let (link, info) = (table.headers.len() as u32 + 1, census.locals);
+        self.write_veneers(image.bytes)?;
+        self.write_tables(image.bytes)?;
+        if let Some(&Census { locals: info, table_size: size, names_size }) = census {
+            let (offset, place) = image.grow(self.word_size(), size + names_size);
+            self.write_symbols(place.split_at_mut(size as usize))?;
+            let link = table.headers.len() as u32 + 1;
             table.push(
                 b".symtab",
-                Shdr { offset, size: symbols_size, link, info, ..table_header(SHT_SYMTAB, &self.target) },
+                Shdr { offset, size, link, info, ..table_header(SHT_SYMTAB, &self.target) },
             )?;
-            let (offset, size) = (offset + symbols_size, census.name_bytes);
+            let (offset, size) = (offset + size, names_size);
             table.push(b".strtab", Shdr { offset, size, ..table_header(SHT_STRTAB, &self.target) })?;
         }
         self.write_headers(table, &mut image)?;
 
         if let Some(&note) = self.sections.tables.get(&Table::BuildId) {
-            let id = XxHash3_128::oneshot(&image).to_be_bytes();
+            let id = XxHash3_128::oneshot(&image.bytes[..image.end]).to_be_bytes();
             let end = (self.file_offset(note) + self.sections.inputs[note].size) as usize;
-            image[end - id.len()..end].copy_from_slice(&id);
+            image.bytes[end - id.len()..end].copy_from_slice(&id);
         }
-        Ok(image)
+        Ok(image.end)
     }
 
     /// Copies and relocates an output's inputs, and returns its header. One that is not loaded is appended.
-    fn write_output(&self, index: usize, destinations: &[Destinations], image: &mut Vec<u8>) -> Result<Shdr> {
+    fn write_output(
+        &self,
+        index: usize,
+        destinations: &[Destinations],
+        image: &mut Image<'_>,
+    ) -> Result<Shdr> {
         let output = &self.sections.outputs[index];
         let link = output.link.map_or(0, |link| self.sections.outputs[link].index);
         let mut header = Shdr { link, ..output.header };
@@ -89,15 +129,11 @@ impl Linker<'_> {
             header.flags -= SHF_LINK_ORDER;
         }
         if header.kind == SHT_NOBITS {
-            return Ok(if output.is_loaded() {
-                header
-            } else {
-                Shdr { offset: image.len() as u64, ..header }
-            });
+            return Ok(if output.is_loaded() { header } else { Shdr { offset: image.end as u64, ..header } });
         } else if !output.is_loaded() {
-            header.offset = grow(image, header.addralign, header.size)? as u64;
+            header.offset = image.grow(header.addralign, header.size).0;
         }
-        let bytes = &mut image[header.offset as usize..][..header.size as usize];
+        let bytes = &mut image.bytes[header.offset as usize..][..header.size as usize];
         let mut end = 0;
         for &index in &output.inputs {
             let input = &self.sections.inputs[index];
@@ -126,17 +162,17 @@ impl Linker<'_> {
 
     /// Compresses the section at the end of the image, if that was asked for and makes it smaller.
     #[cfg(feature = "compression")]
-    fn compress(&self, header: Shdr, image: &mut Vec<u8>) -> Result<Shdr> {
+    fn compress(&self, header: Shdr, image: &mut Image<'_>) -> Result<Shdr> {
         let Some(kind) = self.options.compression else { return Ok(header) };
-        let start = header.offset as usize;
-        let packed = crate::compress::section(&image[start..], header.addralign, kind, self.target.encoding)?;
+        let plain = &mut image.bytes[header.offset as usize..image.end];
+        let packed = crate::compress::section(plain, header.addralign, kind, self.target.encoding)?;
         let (size, addralign) = (packed.len() as u64, self.word_size());
         if size >= header.size {
             return Ok(header);
         }
-        image.truncate(start);
-        let offset = grow(image, addralign, 0)? as u64;
-        image.extend_from_slice(&packed);
+        plain.fill(0);
+        image.end = header.offset as usize;
+        let offset = image.append(addralign, &packed);
         Ok(Shdr { offset, size, addralign, flags: header.flags | SHF_COMPRESSED, ..header })
     }
 
@@ -145,40 +181,34 @@ impl Linker<'_> {
         use Table::{
             Dynamic, DynamicStrings, DynamicSymbols, FrameIndex, Got, PackedRelocations, Relocations, Stubs,
         };
-        let mut bytes = Vec::new();
         for table in
             [Got, Stubs, Dynamic, DynamicSymbols, DynamicStrings, PackedRelocations, Relocations, FrameIndex]
         {
             let Some(&input) = self.sections.tables.get(&table) else { continue };
-            let (start, size) = (self.file_offset(input) as usize, self.sections.inputs[input].size);
-            let place = start..start + size as usize;
-            bytes.clear();
+            let (before, rest) = image.split_at_mut(self.file_offset(input) as usize);
+            let (place, after) = rest.split_at_mut(self.sections.inputs[input].size as usize);
+            let rest = Rest { after_offset: before.len() + place.len(), before, after };
             match table {
-                Got => self.write_got(&mut image[place.clone()]),
-                Stubs => self.write_stubs(&mut image[place.clone()]),
-                DynamicStrings => {
-                    self.write_dynamic_strings(&mut image[place]);
-                    continue;
-                }
-                Dynamic => self.write_dynamic_section(&mut Output::in_memory(&mut bytes, size)?),
-                DynamicSymbols => self.write_dynamic_symbols(&mut image[place.clone()]),
-                PackedRelocations => self.write_packed_relocations(&mut Output::in_memory(&mut bytes, size)?),
-                Relocations => self.write_relocations(image, &mut Output::in_memory(&mut bytes, size)?),
-                _ => self.write_frame_index(image, &mut bytes),
+                Got => self.write_got(place),
+                Stubs => self.write_stubs(place),
+                Dynamic => self.write_dynamic_section(place),
+                DynamicSymbols => self.write_dynamic_symbols(place),
+                DynamicStrings => self.write_dynamic_strings(place),
+                PackedRelocations => self.write_packed_relocations(place),
+                Relocations => self.write_relocations(rest, place),
+                _ => self.write_frame_index(rest, place),
             }?;
-            image[place][..bytes.len()].copy_from_slice(&bytes);
         }
         Ok(())
     }
 
     /// Appends the section names and headers, and fills in the headers at the start of the file.
-    fn write_headers(&self, mut table: SectionTable, image: &mut Vec<u8>) -> Result<()> {
+    fn write_headers(&self, mut table: SectionTable, image: &mut Image<'_>) -> Result<()> {
         let (encoding, class) = (self.target.encoding, self.target.class());
         table.push(b".shstrtab", table_header(SHT_STRTAB, &self.target))?;
         let (names, names_index) = (table.names.bytes(), table.headers.len() - 1);
         let header = &mut table.headers[names_index];
-        (header.offset, header.size) = (image.len() as u64, names.len() as u64);
-        image.extend_from_slice(names);
+        (header.offset, header.size) = (image.append(1, names), names.len() as u64);
 
         let mut segments = self.program_headers();
         if let Some(segment) = segments.iter_mut().find(|segment| segment.kind == PT_RISCV_ATTRIBUTES)
@@ -192,17 +222,13 @@ impl Linker<'_> {
         }
         header.record.entry = self.entry.map_or(0, |entry| self.symbols[entry].address);
         (header.record.phoff, header.segment_count) = (Ehdr::size_in(class) as u64, segments.len() as u32);
-        header.set_sections(
-            grow(image, self.word_size(), 0)? as u64,
-            table.headers.len() as u32,
-            names_index as u32,
-        );
+        let (offset, place) =
+            image.grow(self.word_size(), (table.headers.len() * Shdr::size_in(class)) as u64);
+        header.set_sections(offset, table.headers.len() as u32, names_index as u32);
         let (file_header, null_section) = header.records()?;
         table.headers[0] = null_section;
-        Output::in_memory(image, 0)?.records(&table.headers, encoding, |&header| header)?;
-
-        file_header.encode(image, encoding)?;
-        let slots = image[Ehdr::size_in(class)..].chunks_exact_mut(Phdr::size_in(class));
-        Ok(slots.zip(&segments).try_for_each(|(slot, segment)| segment.encode(slot, encoding))?)
+        encode_all(place, table.headers, encoding)?;
+        file_header.encode(image.bytes, encoding)?;
+        Ok(encode_all(&mut image.bytes[Ehdr::size_in(class)..], segments, encoding)?)
     }
 }

@@ -268,8 +268,6 @@ impl Linker<'_> {
         let given = given.chain(self.sections.tables.values().map(|&table| self.sections.inputs[table].size));
         if size > MAX_PADDING && size - MAX_PADDING > given.fold(0, u64::saturating_add) {
             return Err(Error::too_large("alignment and zeros would take over 256 MiB of the file"));
-        } else if size > self.target.class().max_address() {
-            return Err(Error::too_large("an ELF32 file cannot be over 4 GiB"));
         }
         Ok(())
     }

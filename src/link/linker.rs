@@ -114,8 +114,12 @@ pub(super) struct Linker<'a> {
     pub tls: Phdr,
 }
 
-/// Makes a file of this form.
-pub(super) fn link(options: &Options<'_>, form: Form) -> Result<Vec<u8>> {
+/// Lays out a file of this form, for `finish` to write.
+pub(super) fn link<T>(
+    options: &Options<'_>,
+    form: Form,
+    finish: impl FnOnce(&Linker<'_>) -> Result<T>,
+) -> Result<T> {
     let target = options.object.target();
     let files = match form {
         Form::Static | Form::Stub => Vec::new(),
@@ -132,7 +136,7 @@ pub(super) fn link(options: &Options<'_>, form: Form) -> Result<Vec<u8>> {
     linker.plan()?;
     let fixed = options.base.unwrap_or(DEFAULT_BASE.next_multiple_of(options.page_size));
     linker.lay_out(if linker.form.is_movable() { 0 } else { fixed })?;
-    linker.write()
+    finish(&linker)
 }
 
 impl<'a> Linker<'a> {

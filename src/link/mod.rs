@@ -56,6 +56,7 @@ mod program_headers;
 mod veneers;
 
 mod image;
+mod output;
 mod relocate;
 mod symbol_table;
 

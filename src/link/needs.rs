@@ -3,21 +3,18 @@
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
-use hashbrown::HashMap;
-
 use crate::reloc::{Role, Slot};
 
 #[derive(Default)]
 pub(super) struct Needs {
     /// Each slot of the GOT with its symbol, in order.
     pub slots: Vec<(usize, Slot)>,
-    /// The number of words before each of those.
-    pub slot_offsets: HashMap<(usize, Slot), u64>,
+    /// For each kind of slot, where the symbols' are.
+    slot_offsets: Vec<BySymbol>,
     pub slot_words: u64,
     /// The symbol of each stub, in order.
     pub stubs: Vec<usize>,
-    /// By symbol, the number of its stub plus one. It ends at the last symbol that has one.
-    stub_numbers: Vec<u32>,
+    stub_numbers: BySymbol,
     /// The functions whose address is that of their stub.
     pub canonical: BTreeSet<usize>,
     pub copies: BTreeSet<usize>,
@@ -44,25 +41,49 @@ impl Needs {
         self.loader.push(LoaderRelocation { input, offset, role, symbol });
     }
 
-    pub(super) fn add_slot(&mut self, key: (usize, Slot)) {
-        self.slot_offsets.entry(key).or_insert_with(|| {
+    #[inline]
+    pub(super) fn add_slot(&mut self, key @ (symbol, slot): (usize, Slot)) {
+        if self.slot_offset(key).is_none() {
+            self.slot_offsets.resize_with(self.slot_offsets.len().max(slot as usize + 1), BySymbol::default);
+            self.slot_offsets[slot as usize].set(symbol, self.slot_words);
             self.slots.push(key);
-            self.slot_words += key.1.words() as u64;
-            self.slot_words - key.1.words() as u64
-        });
+            self.slot_words += slot.words() as u64;
+        }
+    }
+
+    /// The number of words before a slot.
+    #[inline]
+    pub(super) fn slot_offset(&self, (symbol, slot): (usize, Slot)) -> Option<u64> {
+        self.slot_offsets.get(slot as usize)?.get(symbol)
     }
 
     #[inline]
     pub(super) fn add_stub(&mut self, symbol: usize) {
         if self.stub_number(symbol).is_none() {
-            self.stub_numbers.resize(self.stub_numbers.len().max(symbol + 1), 0);
+            self.stub_numbers.set(symbol, self.stubs.len() as u64);
             self.stubs.push(symbol);
-            self.stub_numbers[symbol] = self.stubs.len() as u32;
         }
     }
 
     #[inline]
     pub(super) fn stub_number(&self, symbol: usize) -> Option<u64> {
-        self.stub_numbers.get(symbol)?.checked_sub(1).map(u64::from)
+        self.stub_numbers.get(symbol)
+    }
+}
+
+/// A number for some of the symbols, stored plus one. It ends at the last symbol that has one.
+#[derive(Default)]
+struct BySymbol(Vec<u64>);
+
+impl BySymbol {
+    #[inline]
+    fn get(&self, symbol: usize) -> Option<u64> {
+        self.0.get(symbol)?.checked_sub(1)
+    }
+
+    #[inline]
+    fn set(&mut self, symbol: usize, number: u64) {
+        self.0.resize(self.0.len().max(symbol + 1), 0);
+        self.0[symbol] = number + 1;
     }
 }

@@ -1,12 +1,10 @@
 //! What the caller can choose, and the methods that executables and libraries share.
 
 use alloc::vec::Vec;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Segment;
 use crate::Object;
-use crate::write::file::{Mode, replace};
 
 /// How the build id is made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -110,32 +108,6 @@ pub(super) fn owned_names(names: impl IntoIterator<Item: AsRef<[u8]>>) -> impl I
     names.into_iter().map(|name| name.as_ref().to_vec())
 }
 
-pub(super) fn write_executable(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace(path, Mode::Executable, |file| {
-        // Only a hint. With its blocks allocated, ext4 does not stop to write the file out when it replaces another.
-        #[cfg(target_os = "linux")]
-        rustix::fs::fallocate(&*file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, bytes.len() as u64).ok();
-        file.write_all(bytes)
-    })
-}
-
-/// The ways to write what a builder's `to_vec` makes.
-macro_rules! output_methods {
-    () => {
-        /// Links, and writes the file to a stream. If the link fails, nothing is written.
-        pub fn write_to(&self, mut stream: impl std::io::Write) -> $crate::link::Result<()> {
-            stream.write_all(&self.to_vec()?)?;
-            Ok(stream.flush()?)
-        }
-
-        /// Links, and replaces the file at `path` atomically with one that has the run bit.
-        pub fn write_file(&self, path: impl AsRef<std::path::Path>) -> $crate::link::Result<()> {
-            Ok($crate::link::options::write_executable(path.as_ref(), &self.to_vec()?)?)
-        }
-    };
-}
-pub(super) use output_methods;
-
 /// The methods of a builder that keeps [`Options`] in `options`.
 macro_rules! common_methods {
     ($object:lifetime) => {
@@ -220,7 +192,7 @@ macro_rules! common_methods {
             self
         }
 
-        $crate::link::options::output_methods!();
+        $crate::link::output::output_methods!();
     };
 }
 pub(super) use common_methods;

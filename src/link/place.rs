@@ -60,5 +60,5 @@ pub(crate) fn place(
 
     let symbols = object.symbols().map(|symbol| linker.symbol_of(symbol.id()));
     let addresses = symbols.map(|symbol| linker.has_address(symbol).then_some(symbol.address)).collect();
-    Ok(Placed { addresses, resolvers: linker.resolvers().collect(), file: linker.write()? })
+    Ok(Placed { addresses, resolvers: linker.resolvers().collect(), file: linker.to_vec()? })
 }

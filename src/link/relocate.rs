@@ -31,6 +31,7 @@ struct Halves {
 }
 
 impl Linker<'_> {
+    #[inline(never)]
     pub(super) fn relocate(
         &self,
         input: usize,
@@ -43,11 +44,12 @@ impl Linker<'_> {
         let (site, mut halves) = (Site { input, unit, flags }, Halves::default());
         let source = (&self.units[unit], destinations);
         let place = (self.sections.inputs[input].address, flags.contains(SHF_ALLOC));
-        for relocation in section.relocations() {
-            let shortcut = self.shortcut(source, place, &relocation);
-            if shortcut.is_none_or(|fixup| fixup.apply(bytes, relocation.offset).is_err()) {
-                let applied = self.apply(site, &relocation, bytes, &mut halves);
-                applied.map_err(|fault| self.relocation_error(input, &relocation, fault))?;
+        for run in section.relocation_runs() {
+            for relocation in run {
+                let shortcut = self.shortcut(source, place, &relocation);
+                if shortcut.is_none_or(|fixup| fixup.apply(bytes, relocation.offset).is_err()) {
+                    self.apply_in_full(site, relocation, bytes, &mut halves)?;
+                }
             }
         }
         halves.high.sort_unstable();
@@ -81,6 +83,17 @@ impl Linker<'_> {
     }
 
     #[inline(never)]
+    fn apply_in_full(
+        &self,
+        site: Site,
+        relocation: Relocation,
+        bytes: &mut [u8],
+        halves: &mut Halves,
+    ) -> Result<()> {
+        let applied = self.apply(site, &relocation, bytes, halves);
+        applied.map_err(|fault| self.relocation_error(site.input, &relocation, fault))
+    }
+
     fn apply(
         &self,
         site: Site,

@@ -9,7 +9,7 @@ use super::frames::contents_of;
 use super::linker::{CALLER, Form, Linker};
 use super::needs::Needs;
 use super::sections::Contents;
-use super::shortcuts::Settled;
+use super::shortcuts::Distances;
 use super::symbols::{Origin, Symbol};
 use super::{Error, Result, stubs};
 use crate::reloc::{self, Base, Howto, Operand, Role, Slot};
@@ -29,9 +29,10 @@ struct Site<'s> {
 }
 
 /// Whether an s390x relocation is in a `larl`. With that, gcc takes a stub's address as its function's.
+#[inline]
 fn is_in_larl(code: &[u8], relocation: &Relocation) -> bool {
-    let before = code.get(..relocation.offset as usize).unwrap_or_default();
-    relocation.kind == R_390_PLT32DBL && matches!(before, [.., 0xc0, operation] if operation & 0xf == 0)
+    let before = || code.get(..relocation.offset as usize).unwrap_or_default();
+    relocation.kind == R_390_PLT32DBL && matches!(before(), [.., 0xc0, operation] if operation & 0xf == 0)
 }
 
 impl Linker<'_> {
@@ -60,28 +61,12 @@ impl Linker<'_> {
 
     fn scan_all(&self) -> Result<Needs> {
         let mut needs = Needs::default();
-        let mut settled = self.units.each_ref().map(|unit| Settled::new(self, unit));
-        for (index, input) in self.sections.inputs.iter().enumerate() {
-            let Contents::Section { unit, view } = input.contents else { continue };
-            let Some(output) = self.sections.output_of(index).filter(|output| output.is_loaded()) else {
-                continue;
-            };
-            let reads_code =
-                matches!(self.target.machine, EM_386 | EM_S390) && view.flags().contains(SHF_EXECINSTR);
-            let code = if reads_code { contents_of(view)? } else { Default::default() };
-            let site = Site {
-                unit,
-                input: index,
-                is_writable: output.header.flags.contains(SHF_WRITE),
-                code: &code,
-            };
-            let settled = &mut settled[unit];
-            for relocation in view.relocations() {
-                if settled.is_new(&relocation, reads_code) {
-                    let scanned = self.scan_one(&mut needs, site, &relocation);
-                    scanned.map_err(|fault| self.relocation_error(index, &relocation, fault))?;
-                }
-            }
+        let mut distances = self.units.each_ref().map(|unit| Distances::new(self, unit));
+        let scanned = self.scan_sections(&mut needs, |unit, relocation| distances[unit].take(relocation));
+        if scanned.is_err() || self.scan_distances(&mut needs, &distances).is_err() {
+            // Only a scan of every relocation can say which is the first at fault.
+            needs = Needs::default();
+            self.scan_sections(&mut needs, |_, _| false)?;
         }
         let is_seen = |symbol: &Symbol<'_>| {
             symbol.is_exported || self.form == Form::Placed && symbol.binding != STB_LOCAL
@@ -94,6 +79,43 @@ impl Linker<'_> {
             needs.canonical.insert(index);
         }
         Ok(needs)
+    }
+
+    /// Scans each relocation that `take` leaves.
+    fn scan_sections(
+        &self,
+        needs: &mut Needs,
+        mut take: impl FnMut(usize, &Relocation) -> bool,
+    ) -> Result<()> {
+        for (index, input) in self.sections.inputs.iter().enumerate() {
+            let Contents::Section { unit, view } = input.contents else { continue };
+            let Some(output) = self.sections.output_of(index).filter(|output| output.is_loaded()) else {
+                continue;
+            };
+            let reads_code =
+                matches!(self.target.machine, EM_386 | EM_S390) && view.flags().contains(SHF_EXECINSTR);
+            let code = if reads_code { contents_of(view)? } else { Default::default() };
+            let is_writable = output.header.flags.contains(SHF_WRITE);
+            let site = Site { unit, input: index, is_writable, code: &code };
+            for run in view.relocation_runs() {
+                for relocation in run {
+                    if is_in_larl(&code, &relocation) || !take(unit, &relocation) {
+                        let scanned = self.scan_one(needs, site, &relocation);
+                        scanned.map_err(|fault| self.relocation_error(index, &relocation, fault))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_distances(&self, needs: &mut Needs, units: &[Distances]) -> Result<(), RelocationFault> {
+        units.iter().enumerate().try_for_each(|(unit, distances)| {
+            let nowhere = Site { unit, input: 0, is_writable: false, code: &[] };
+            distances
+                .waiting(self.target.machine)
+                .try_for_each(|distance| self.scan_one(needs, nowhere, &distance))
+        })
     }
 
     #[inline(never)]

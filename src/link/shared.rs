@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Result;
-use super::linker::{Form, link};
+use super::linker::{Form, Linker, link};
 use super::options::{Options, common_methods, owned_names};
 use crate::Object;
 
@@ -61,10 +61,9 @@ impl<'o> SharedLibrary<'o> {
         self
     }
 
-    /// Links, and returns the file.
-    pub fn to_vec(&self) -> Result<Vec<u8>> {
-        link(&self.options, Form::Shared)
-    }
-
     common_methods!('o);
+
+    fn link<T>(&self, finish: impl FnOnce(&Linker<'_>) -> Result<T>) -> Result<T> {
+        link(&self.options, Form::Shared, finish)
+    }
 }

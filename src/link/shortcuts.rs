@@ -3,41 +3,58 @@
 //! Relocations name symbols in no order, and a large object's symbols do not fit in cache. These tables hold a few
 //! bytes for each, by its id. What they do not settle takes the general path, which alone reports errors.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use super::linker::{Linker, Unit};
 use crate::reloc::{Fixup, Howto, Operand};
 use crate::spec::*;
-use crate::write::Relocation;
+use crate::write::{Relocation, SymbolId};
 
-/// Which of a unit's relocations can ask for nothing new.
-pub(super) struct Settled {
-    /// Whether each symbol is simply a place in loaded memory.
-    is_plain: Vec<bool>,
-    /// The type of the last distance to each symbol that was scanned. No distance has type 0.
-    scanned: Vec<u32>,
+/// The distances to a unit's symbols. What one needs does not depend on its place, so each is scanned once for its
+/// symbol and type, and in the order of the symbols.
+pub(super) struct Distances(Vec<Referent>);
+
+#[derive(Clone, Copy)]
+struct Referent {
+    /// Whether it is simply a place in loaded memory.
+    is_plain: bool,
+    /// The type of the first distance to it that may need something. No distance has type 0.
+    code: u16,
 }
 
-impl Settled {
+impl Distances {
     pub(super) fn new(linker: &Linker<'_>, unit: &Unit<'_>) -> Self {
-        let is_plain = |&index: &u32| {
-            linker.symbols[index as usize].plain_input().is_some_and(|input| linker.sections.is_loaded(input))
+        let referent = |&index: &u32| {
+            let input = linker.symbols[index as usize].plain_input();
+            Referent { is_plain: input.is_some_and(|input| linker.sections.is_loaded(input)), code: 0 }
         };
-        Self { is_plain: unit.symbols.iter().map(is_plain).collect(), scanned: vec![0; unit.symbols.len()] }
+        Self(unit.symbols.iter().map(referent).collect())
     }
 
-    /// Whether a relocation must be scanned, which the caller then does. What a distance needs does not depend on
-    /// its place, unless its instruction has a say.
-    #[inline]
-    pub(super) fn is_new(&mut self, relocation: &Relocation, depends_on_code: bool) -> bool {
+    /// Takes a relocation if it needs nothing, or nothing more than one that is [waiting](Self::waiting).
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn take(&mut self, relocation: &Relocation) -> bool {
         let distance = relocation.kind.howto().filter(|howto| howto.base.is_place() && howto.adds_addend);
-        let (Some(howto), Some(symbol)) = (distance, relocation.symbol) else { return true };
-        if matches!(howto.operand, Operand::Symbol | Operand::Plt) && self.is_plain[symbol.index()] {
+        let (Some(howto), Some(symbol), Ok(code)) =
+            (distance, relocation.symbol, u16::try_from(relocation.kind.code().0))
+        else {
             return false;
+        };
+        let referent = &mut self.0[symbol.index()];
+        if matches!(howto.operand, Operand::Symbol | Operand::Plt) && referent.is_plain {
+            return true;
         }
-        let code = relocation.kind.code().0;
-        depends_on_code || core::mem::replace(&mut self.scanned[symbol.index()], code) != code
+        referent.code = if referent.code == 0 { code } else { referent.code };
+        referent.code == code
+    }
+
+    /// A relocation with no place for each distance that is still to be scanned.
+    pub(super) fn waiting(&self, machine: Machine) -> impl Iterator<Item = Relocation> {
+        let waiting = self.0.iter().enumerate().filter(|(_, referent)| referent.code != 0);
+        waiting.map(move |(index, referent)| {
+            let kind = RelocationKind::new(machine, referent.code.into());
+            Relocation { offset: 0, kind, symbol: Some(SymbolId::known(index)), addend: 0 }
+        })
     }
 }
 
@@ -77,7 +94,7 @@ impl Destinations {
 
 impl Linker<'_> {
     /// The fixup for a relocation of an input at `start`, if it simply leads to a place, a stub or a slot.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn shortcut(
         &self,
         (unit, destinations): (&Unit<'_>, &Destinations),

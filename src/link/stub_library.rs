@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::linker::{Form, link};
-use super::options::{Options, output_methods};
+use super::linker::{Form, Linker, link};
+use super::options::Options;
+use super::output::output_methods;
 use super::{Result, Strip};
 use crate::write::{Data, Function};
 use crate::{Object, Target};
@@ -59,8 +60,9 @@ impl StubLibrary {
         self.with(name.as_ref(), Kind::ThreadLocal { size })
     }
 
-    /// Returns the file.
-    pub fn to_vec(&self) -> Result<Vec<u8>> {
+    output_methods!();
+
+    fn link<T>(&self, finish: impl FnOnce(&Linker<'_>) -> Result<T>) -> Result<T> {
         let mut object = Object::new(self.target);
         for (name, kind) in &self.symbols {
             match *kind {
@@ -70,10 +72,12 @@ impl StubLibrary {
             }?;
         }
         let soname = Some(self.soname.clone());
-        link(&Options { soname, exports_all: true, strip: Strip::All, ..Options::new(&object) }, Form::Stub)
+        link(
+            &Options { soname, exports_all: true, strip: Strip::All, ..Options::new(&object) },
+            Form::Stub,
+            finish,
+        )
     }
-
-    output_methods!();
 
     fn with(mut self, name: &[u8], kind: Kind) -> Self {
         self.symbols.push((name.to_vec(), kind));

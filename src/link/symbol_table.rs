@@ -1,14 +1,11 @@
 //! The output's symbol table.
 
-use alloc::vec::Vec;
-
 use super::linker::Linker;
 use super::sections::Table;
 use super::symbols::{Origin, Symbol};
-use super::{Error, Result};
+use super::{Error, Result, Strip};
 use crate::field::Record;
 use crate::spec::*;
-use crate::write::emit::{Output, reserve};
 
 /// One entry, whose name is in two parts.
 struct Entry<'a> {
@@ -18,9 +15,9 @@ struct Entry<'a> {
 
 /// The sizes of a symbol table and of its strings.
 pub(super) struct Census {
-    pub symbols: u64,
     pub locals: u32,
-    pub name_bytes: u64,
+    pub table_size: u64,
+    pub names_size: u64,
 }
 
 impl<'a> Linker<'a> {
@@ -110,39 +107,39 @@ impl<'a> Linker<'a> {
         })
     }
 
-    pub(super) fn count_symbols(&self) -> Result<Census> {
-        let mut census = Census { symbols: 1, locals: 1, name_bytes: 1 };
+    /// Nothing if the table is left out.
+    pub(super) fn count_symbols(&self) -> Result<Option<Census>> {
+        if self.options.strip == Strip::All {
+            return Ok(None);
+        }
+        let entry_size = Sym::size_in(self.target.class()) as u64;
+        let mut census = Census { locals: 1, table_size: entry_size, names_size: 1 };
         let mut count = |length: usize, is_local: bool| {
-            census.symbols += 1;
             census.locals += u32::from(is_local);
-            census.name_bytes += length as u64 + 1;
+            census.table_size += entry_size;
+            census.names_size += length as u64 + 1;
         };
         for (_, symbol) in self.symbols.iter().enumerate().filter(|&(index, _)| self.is_listed(index)) {
             count(symbol.name.len(), !symbol.is_public());
         }
         self.made_entries()
             .for_each(|Entry { name: [stem, suffix], .. }| count(stem.len() + suffix.len(), true));
-        if census.name_bytes > u32::MAX.into() {
-            Err(Error::too_large("over 4 GiB of names"))
-        } else {
-            Ok(census)
+        if census.names_size > u32::MAX.into() {
+            return Err(Error::too_large("over 4 GiB of names"));
         }
+        Ok(Some(census))
     }
 
-    /// Appends the table, and then its strings.
-    pub(super) fn write_symbols(&self, census: &Census, image: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn write_symbols(&self, (table, names): (&mut [u8], &mut [u8])) -> Result<()> {
         let (encoding, entry_size) = (self.target.encoding, Sym::size_in(self.target.class()));
-        let table_size = census.symbols * entry_size as u64;
-        reserve(image, table_size + census.name_bytes)?;
-        let mut slot = image.len();
-        let names = slot + table_size as usize;
-        Output::in_memory(image, 0)?.pad_to(table_size + 1, 0)?;
+        let (mut slot, mut end) = (0, 0);
         let mut push = |name: &[&[u8]], record: Sym| {
-            slot += entry_size;
-            let encoded =
-                Sym { name: (image.len() - names) as u32, ..record }.encode(&mut image[slot..], encoding);
-            name.iter().for_each(|part| image.extend_from_slice(part));
-            image.push(0);
+            (slot, end) = (slot + entry_size, end + 1);
+            let encoded = Sym { name: end as u32, ..record }.encode(&mut table[slot..], encoding);
+            for part in name {
+                names[end..][..part.len()].copy_from_slice(part);
+                end += part.len();
+            }
             encoded
         };
         for index in self.listed(false) {

@@ -121,7 +121,12 @@ impl<'a> Linker<'a> {
             self.symbols.push(symbol);
         }
         self.units[CALLER].symbols.extend(1..self.symbols.len() as u32);
-        self.join_default_versions()?;
+        if object.has_in_names(b'@') {
+            for symbol in self.symbols.iter_mut().filter(|symbol| symbol.binding != STB_LOCAL) {
+                symbol.is_versioned = memchr::memchr(b'@', symbol.name).is_some();
+            }
+            self.join_default_versions()?;
+        }
 
         for view in self.units[RUNTIME].object.symbols() {
             let symbol = self.symbol_from(RUNTIME, view)?;
@@ -199,19 +204,7 @@ impl<'a> Linker<'a> {
             _ => return Err(Error::symbol(name, "its section index is one that cannot be linked")),
         };
         let (binding, visibility, other) = (view.binding(), view.visibility(), view.other());
-        let is_versioned = binding != STB_LOCAL && memchr::memchr(b'@', name).is_some();
-        Ok(Symbol {
-            name,
-            origin,
-            value,
-            size,
-            kind,
-            binding,
-            visibility,
-            other,
-            is_versioned,
-            ..Symbol::NULL
-        })
+        Ok(Symbol { name, origin, value, size, kind, binding, visibility, other, ..Symbol::NULL })
     }
 
     /// Makes references to `name` mean the object's `name@@VERSION`.

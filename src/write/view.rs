@@ -23,6 +23,12 @@ impl<'a> Object<'a> {
         (0..self.groups.len()).map(|index| self.group(GroupId::known(index)))
     }
 
+    /// Whether the name of any symbol or section holds this byte.
+    #[cfg(feature = "link")]
+    pub(crate) fn has_in_names(&self, byte: u8) -> bool {
+        memchr::memchr(byte, self.strings.bytes()).is_some()
+    }
+
     /// One section.
     ///
     /// # Panics
@@ -182,8 +188,17 @@ impl<'o> SectionView<'o> {
     /// Its relocations, in the order they were added.
     #[inline]
     pub fn relocations(&self) -> impl Iterator<Item = Relocation> + Clone + use<'o> {
-        let machine = self.object.target.machine;
-        self.object.relocations.iter(self.entry.relocations).map(move |entry| entry.on(machine))
+        self.relocation_runs().flatten()
+    }
+
+    /// Its relocations as they lie in memory. A loop over each run is much tighter than one over all.
+    #[inline]
+    pub(crate) fn relocation_runs(
+        &self,
+    ) -> impl Iterator<Item = impl Iterator<Item = Relocation> + Clone + use<'o>> + Clone + use<'o> {
+        let (machine, runs) =
+            (self.object.target.machine, self.object.relocations.slices(self.entry.relocations));
+        runs.map(move |run| run.iter().map(move |entry| entry.on(machine)))
     }
 
     /// The number of its relocations.

@@ -21,6 +21,8 @@ pub(crate) use leb::{append_sleb, append_uleb};
 #[cfg(feature = "unwind")]
 pub(crate) use note::pad;
 pub(crate) use note::{append_note, append_padded};
+#[cfg(feature = "link")]
+pub(crate) use output::encode_all;
 pub(crate) use output::{Output, reserve};
 pub(crate) use relocations::RelocationFormat;
 #[cfg(feature = "link")]

@@ -30,6 +30,19 @@ pub(crate) fn reserve(bytes: &mut Vec<u8>, size: u64) -> Result<(), ErrorKind> {
     reserved.ok_or(ErrorKind::TooLarge("the output does not fit in memory"))
 }
 
+/// Writes records one after another over `bytes`, in a loop that is made for the encoding.
+#[inline]
+pub(crate) fn encode_all<R: Record>(
+    bytes: &mut [u8],
+    records: impl IntoIterator<Item = R>,
+    encoding: Encoding,
+) -> crate::Result<()> {
+    specialize!(encoding => {
+        let slots = bytes.chunks_exact_mut(R::size_in(encoding.class()));
+        slots.zip(records).try_for_each(|(slot, record)| record.encode(slot, encoding))
+    })
+}
+
 impl<'w> Output<'w> {
     /// Appends a file of about `size` bytes to `buffer`.
     #[inline]
@@ -103,7 +116,7 @@ impl<'w> Output<'w> {
         Ok(record.append_to(self.buffer, encoding)?)
     }
 
-    /// Writes a record for each item, in a loop that is made for the encoding.
+    /// Writes a record for each item.
     #[inline]
     pub(crate) fn records<T, R: Record>(
         &mut self,
@@ -117,10 +130,7 @@ impl<'w> Output<'w> {
             self.make_room(items.len() * size)?;
             let start = self.buffer.len();
             self.buffer.resize(start + items.len() * size, 0);
-            specialize!(encoding => {
-                let slots = self.buffer[start..].chunks_exact_mut(R::size_in(encoding.class()));
-                slots.zip(items).try_for_each(|(slot, item)| record(item).encode(slot, encoding))?;
-            });
+            encode_all(&mut self.buffer[start..], items.iter().map(&record), encoding)?;
         }
         Ok(())
     }
