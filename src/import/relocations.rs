@@ -11,6 +11,7 @@ use crate::spec::{EM_MIPS, R_MICROMIPS_GOT16, R_MIPS_GOT16, Rel, STB_LOCAL, Shdr
 use crate::write::SectionId;
 
 impl<'a> Imported<'a> {
+    #[allow(clippy::explicit_counter_loop)]
     pub(super) fn add_relocations(&mut self, elf: Elf<'a>, allowance: &mut Allowance) -> Result<()> {
         for section in elf.sections()?.iter().filter(|section| section.holds_relocations()) {
             let table = section.relocations()?;
@@ -23,14 +24,17 @@ impl<'a> Imported<'a> {
             });
             allowance.relocations.spend(count as u64).map_err(|cause| section.blame(Shdr::SH_SIZE, cause))?;
             let implicit = self.implicit_addends(table, target)?;
-            for (index, relocation) in table.iter().enumerate() {
+            // With `enumerate`, the reader's `next` is not inlined, and takes three times as long.
+            let mut index = 0;
+            for relocation in table {
                 let Relocation { offset, kind, sym, addend, .. } = relocation?;
                 let symbol = self.symbol(sym);
                 if symbol.is_none() && sym != 0 {
                     return Err(blame_symbol(table, index).into());
                 }
                 let addend = addend.or_else(|| implicit.get(index).copied()).unwrap_or(0);
-                self.object.relocate(target.at(offset), kind, symbol, addend)?;
+                self.object.add_relocation(target.at(offset), kind, symbol, addend)?;
+                index += 1;
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Importing symbols.
 
 use super::{Allowance, Imported, Result};
+use crate::field::Record;
 use crate::read::{self, Elf};
 use crate::spec::*;
 use crate::write::{Location, Symbol, SymbolId};
@@ -8,11 +9,29 @@ use crate::write::{Location, Symbol, SymbolId};
 impl<'a> Imported<'a> {
     pub(super) fn add_symbols(&mut self, elf: Elf<'a>, allowance: &mut Allowance) -> Result<()> {
         let symbols = elf.symbols()?;
-        self.symbols.reserve(symbols.len());
+        self.reserve(elf, symbols)?;
         for symbol in symbols {
             let id = self.add_symbol(symbol, allowance)?;
             self.symbols.push(id);
         }
+        Ok(())
+    }
+
+    /// The sections are known by now to add up to no more than the file.
+    fn reserve(&mut self, elf: Elf<'a>, symbols: read::Symbols<'a>) -> Result<()> {
+        let (mut relocations, mut names) = (0, 0);
+        for section in elf.sections()? {
+            match section.kind {
+                SHT_REL => relocations += section.size / Rel::size_in(elf.class()) as u64,
+                SHT_RELA => relocations += section.size / Rela::size_in(elf.class()) as u64,
+                SHT_STRTAB => names += section.size,
+                _ => {}
+            }
+        }
+        let globals = symbols.len().saturating_sub(symbols.section().map_or(0, |table| table.info as usize));
+        let [relocations, names] = [relocations, names].map(|count| usize::try_from(count).unwrap_or(0));
+        self.object.reserve((symbols.len(), globals), relocations, names);
+        self.symbols.reserve(symbols.len());
         Ok(())
     }
 

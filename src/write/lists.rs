@@ -41,6 +41,11 @@ impl<T> Lists<T> {
         Self { items: Vec::with_capacity(items), runs: Vec::new() }
     }
 
+    #[cfg(feature = "import")]
+    pub(super) fn reserve(&mut self, items: usize) {
+        self.items.reserve_exact(items);
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push(&mut self, list: &mut List, item: T) -> Result<(), ErrorKind> {
         if u64::from(list.last_run) + 1 != self.runs.len() as u64 {

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::emit::Strings;
 use super::home::Home;
 use super::lists::{List, Lists};
-use super::relocate::{RecentKinds, RelocationEntry};
+use super::relocate::{RecentKind, RecentKinds, RelocationEntry};
 use super::section::{Piece, SectionEntry};
 use super::symbols::Symbols;
 use super::{Error, ErrorKind, GroupId, Result, SectionId, SymbolId};
@@ -77,7 +77,7 @@ impl Object<'_> {
             sections: Vec::with_capacity(8),
             pieces: Lists::with_capacity(DEFINITIONS),
             relocations: Lists::with_capacity(DEFINITIONS * 4),
-            recent_kinds: RecentKinds::default(),
+            recent_kinds: [RecentKind::NONE; RecentKind::SLOTS],
             symbols: Symbols::with_capacity(DEFINITIONS),
             groups: Vec::new(),
             members: Lists::with_capacity(0),
@@ -91,6 +91,14 @@ impl Object<'_> {
         };
         object.add_stack_note();
         object
+    }
+
+    /// Makes room for what a file holds, which spares the pages that growing by copies would touch.
+    #[cfg(feature = "import")]
+    pub(crate) fn reserve(&mut self, (symbols, globals): (usize, usize), relocations: usize, names: usize) {
+        self.symbols.reserve(symbols, globals);
+        self.relocations.reserve(relocations);
+        self.strings.reserve(names);
     }
 
     /// Gives each function and datum defined from now on a section of its own, which `--gc-sections` can

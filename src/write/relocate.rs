@@ -46,18 +46,28 @@ impl RelocationEntry {
     }
 }
 
-/// What the checks need to know of a relocation type.
+/// A type that has passed its checks with these addends, and that takes any symbol.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Demands {
+pub(super) struct RecentKind {
     kind: RelocationKind,
     size: u8,
-    is_tls: bool,
-    /// Whether any place that is large enough, any symbol and any addend will do.
-    is_easy: bool,
+    least: i64,
+    most: i64,
 }
 
 /// The types used last, by the low bits of their numbers. A compiler uses a few, very often.
-pub(super) type RecentKinds = [Option<Demands>; 16];
+pub(super) type RecentKinds = [RecentKind; RecentKind::SLOTS];
+
+impl RecentKind {
+    pub(super) const SLOTS: usize = 16;
+    /// No addend lies between its bounds.
+    pub(super) const NONE: Self = Self { kind: R_X86_64_NONE, size: 0, least: 1, most: 0 };
+
+    #[inline]
+    fn slot(kind: RelocationKind) -> usize {
+        kind.code().0 as usize % Self::SLOTS
+    }
+}
 
 /// A relocation that has passed its checks.
 struct Checked {
@@ -83,10 +93,7 @@ impl Object<'_> {
         let (reference, symbol) = (reference.into(), symbol.into());
         match reference {
             Reference::Exact(kind) => self.relocate_exactly(place, kind, symbol, addend),
-            _ => {
-                let added = self.relocate_portably(place, reference, symbol, addend);
-                added.map_err(|kind| self.relocation_error(place, reference, kind))
-            }
+            _ => self.relocate_portably(place, reference, symbol, addend),
         }
     }
 
@@ -98,25 +105,88 @@ impl Object<'_> {
         symbol: Option<SymbolId>,
         addend: i64,
     ) -> Result<()> {
-        match self.add_relocation(place, kind, symbol, addend) {
-            Ok(()) => Ok(()),
-            Err(cause) => Err(self.relocation_error(place, kind.into(), cause)),
-        }
+        self.add_relocation(place, kind, symbol, addend)
     }
 
+    /// The importer's one loop has this inlined, which would be too much code at each call of a compiler.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add_relocation(
+    pub(crate) fn add_relocation(
         &mut self,
         place: Place,
         kind: RelocationKind,
         symbol: Option<SymbolId>,
         addend: i64,
-    ) -> Result<(), ErrorKind> {
-        let checked = self.check_relocation(place, kind, symbol, addend)?;
-        self.add_checked(checked)
+    ) -> Result<()> {
+        match self.add_if_easy(place, kind, symbol, addend) {
+            Some(()) => Ok(()),
+            None => self.add_with_care(place, kind.into(), symbol, addend),
+        }
     }
 
     fn relocate_portably(
+        &mut self,
+        place: Place,
+        reference: Reference,
+        symbol: Option<SymbolId>,
+        addend: i64,
+    ) -> Result<()> {
+        let mut add_if_easy = || {
+            let &[Step { kind, offset, bias, .. }] = self.target.steps(reference) else { return None };
+            let is_plain = !matches!(kind.machine(), EM_ARM | EM_SPARC | EM_MIPS)
+                && (reference != Reference::Got || addend == 0)
+                && self.symbols.entries.get(symbol?.index())?.kind != STT_TLS;
+            let addend = addend.checked_add(bias.into()).filter(|_| is_plain)?;
+            self.add_if_easy(place.at(offset.into()), kind, symbol, addend)
+        };
+        add_if_easy().map_or_else(|| self.add_with_care(place, reference, symbol, addend), Ok)
+    }
+
+    /// Adds a relocation of a recent type, if it is right and changes nothing else.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add_if_easy(
+        &mut self,
+        place: Place,
+        kind: RelocationKind,
+        symbol: Option<SymbolId>,
+        addend: i64,
+    ) -> Option<()> {
+        let recent = &self.recent_kinds[RecentKind::slot(kind)];
+        if recent.kind != kind
+            || !(recent.least..=recent.most).contains(&addend)
+            || symbol.is_some_and(|symbol| symbol.index() >= self.symbols.entries.len())
+        {
+            return None;
+        }
+        let (section, offset) = self.locate_span(place, recent.size.into()).ok()?;
+        let section = &mut self.sections[section.index()];
+        if section.header.kind == SHT_NOBITS || section.header.flags.contains(SHF_MERGE) || section.is_movable
+        {
+            return None;
+        }
+        self.relocations
+            .push(&mut section.relocations, RelocationEntry::new(offset, kind, symbol, addend))
+            .ok()
+    }
+
+    /// Makes every check, and alone reports errors.
+    #[inline(never)]
+    fn add_with_care(
+        &mut self,
+        place: Place,
+        reference: Reference,
+        symbol: Option<SymbolId>,
+        addend: i64,
+    ) -> Result<()> {
+        let added = match reference {
+            Reference::Exact(kind) => self
+                .check_relocation(place, kind, symbol, addend)
+                .and_then(|checked| self.add_checked(checked)),
+            _ => self.add_steps(place, reference, symbol, addend),
+        };
+        added.map_err(|cause| self.relocation_error(place, reference, cause))
+    }
+
+    fn add_steps(
         &mut self,
         place: Place,
         reference: Reference,
@@ -164,7 +234,6 @@ impl Object<'_> {
     }
 
     /// Picks the variant of a step that its place needs.
-    #[inline]
     fn adapt(&self, step: Step, place: Place) -> Result<Step, ErrorKind> {
         Ok(match self.target.machine.family() {
             EM_ARM if self.is_in_thumb(place) => step.in_thumb(),
@@ -178,7 +247,6 @@ impl Object<'_> {
         })
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_relocation(
         &mut self,
         place: Place,
@@ -186,30 +254,6 @@ impl Object<'_> {
         symbol: Option<SymbolId>,
         addend: i64,
     ) -> Result<Checked, ErrorKind> {
-        let slot = kind.code().0 as usize % self.recent_kinds.len();
-        let Demands { size, is_tls, is_easy, .. } = match self.recent_kinds[slot] {
-            Some(known) if known.kind == kind => known,
-            _ => {
-                let demands = self.demands_of(kind)?;
-                *self.recent_kinds[slot].insert(demands)
-            }
-        };
-        let (section, offset) = self.locate_span(place, size.into())?;
-        if self.sections[section.index()].header.kind == SHT_NOBITS {
-            return Err(ErrorKind::Invalid("zeroed data has no bytes to relocate"));
-        }
-        if let Some(symbol) = symbol {
-            self.symbols.get(symbol)?;
-        }
-        if !is_easy {
-            symbol.filter(|_| is_tls).map_or(Ok(()), |symbol| self.check_thread_local(symbol))?;
-            self.check_narrow_fields(kind, addend)?;
-        }
-        Ok(Checked { section, entry: RelocationEntry::new(offset, kind, symbol, addend), is_tls })
-    }
-
-    #[inline(never)]
-    fn demands_of(&self, kind: RelocationKind) -> Result<Demands, ErrorKind> {
         let class = self.target.class();
         if kind.machine() != self.target.machine.family() {
             return Err(ErrorKind::WrongMachine(self.target.machine));
@@ -222,11 +266,23 @@ impl Object<'_> {
             Some(howto) => (howto.size(class) as u8, howto.is_tls()),
             None => (1, false),
         };
-        let is_easy = !is_tls && class == Class::Elf64 && self.target.addends == Addends::Rela;
-        Ok(Demands { kind, size, is_tls, is_easy })
+        let (section, offset) = self.locate_span(place, size.into())?;
+        if self.sections[section.index()].header.kind == SHT_NOBITS {
+            return Err(ErrorKind::Invalid("zeroed data has no bytes to relocate"));
+        }
+        if let Some(symbol) = symbol {
+            self.symbols.get(symbol)?;
+            if is_tls {
+                self.check_thread_local(symbol)?;
+            }
+        }
+        let (least, most) = self.check_addend(kind, addend)?;
+        if !is_tls {
+            self.recent_kinds[RecentKind::slot(kind)] = RecentKind { kind, size, least, most };
+        }
+        Ok(Checked { section, entry: RelocationEntry::new(offset, kind, symbol, addend), is_tls })
     }
 
-    #[inline(never)]
     fn check_thread_local(&self, symbol: SymbolId) -> Result<(), ErrorKind> {
         let symbol = self.symbols.get(symbol)?;
         let is_thread_local = match symbol.location {
@@ -237,18 +293,18 @@ impl Object<'_> {
         if is_thread_local { Ok(()) } else { Err(ErrorKind::ThreadLocalMismatch) }
     }
 
-    #[inline(never)]
-    fn check_narrow_fields(&self, kind: RelocationKind, addend: i64) -> Result<(), ErrorKind> {
-        let record = super::emit::RelocationFormat::of(&self.target);
-        record.check(kind.code(), addend)?;
-        if self.target.addends == Addends::Rel && addend != 0 {
+    /// Checks that the file can hold a type and an addend, and returns bounds within which it can hold any.
+    fn check_addend(&self, kind: RelocationKind, addend: i64) -> Result<(i64, i64), ErrorKind> {
+        super::emit::RelocationFormat::of(&self.target).check(kind.code(), addend)?;
+        if self.target.addends == Addends::Rela {
+            return Ok(self.target.class().pick([(i32::MIN.into(), i32::MAX.into()), (i64::MIN, i64::MAX)]));
+        } else if addend != 0 {
             reloc::write_addend(kind, &mut [0; 16], self.target.encoding, addend)
                 .map_err(ErrorKind::Addend)?;
         }
-        Ok(())
+        Ok((addend, addend))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add_checked(&mut self, Checked { section, entry, is_tls }: Checked) -> Result<(), ErrorKind> {
         if self.sections[section.index()].header.flags.contains(SHF_MERGE) {
             self.stop_merging(section);
@@ -263,7 +319,6 @@ impl Object<'_> {
     }
 
     /// Linkers refuse to bind a reference that is not marked thread-local to a definition that is.
-    #[inline(never)]
     fn mark_thread_local(&mut self, symbol: Option<SymbolId>) {
         let symbol = symbol.map(|symbol| &mut self.symbols.entries[symbol.index()]);
         if let Some(symbol) = symbol.filter(|symbol| symbol.kind == STT_NOTYPE) {
@@ -271,13 +326,11 @@ impl Object<'_> {
         }
     }
 
-    #[inline(never)]
     fn is_pointer(&self, code: RelocationCode) -> bool {
         let mut pointers = self.target.steps(Reference::Pointer).iter();
         pointers.any(|step| step.kind.code() == code || step.unaligned().kind.code() == code)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push_relocation(
         &mut self,
         section: SectionId,

@@ -62,10 +62,21 @@ impl NameHash {
     }
 }
 
+#[inline]
+fn rehash((hash, _): &(NameHash, SymbolId)) -> u64 {
+    hash.spread()
+}
+
 impl Symbols {
     pub(super) fn with_capacity(capacity: usize) -> Self {
         let (entries, by_name) = (Vec::with_capacity(capacity), HashTable::with_capacity(capacity));
         Self { entries, by_name, hasher: DefaultHashBuilder::default() }
+    }
+
+    #[cfg(feature = "import")]
+    pub(super) fn reserve(&mut self, symbols: usize, globals: usize) {
+        self.entries.reserve_exact(symbols);
+        self.by_name.reserve(globals, rehash);
     }
 
     #[inline]
@@ -341,7 +352,6 @@ impl Object<'_> {
         };
         match hash {
             Some(hash) if entry.binding != STB_LOCAL => {
-                let rehash = |(hash, _): &(NameHash, SymbolId)| hash.spread();
                 if by_name.len() == by_name.capacity() {
                     // Doubling would move each entry three times as often.
                     by_name.reserve(3 * by_name.len(), rehash);

@@ -204,3 +204,39 @@ fn a_stream_gets_pieces_of_every_size_whole() {
     object.write_to(&mut streamed).unwrap();
     assert!(streamed == object.to_vec().unwrap());
 }
+
+proptest! {
+    #![proptest_config(seeded(512))]
+
+    /// The writer remembers the types that it has checked, which must never change an outcome.
+    #[test]
+    fn a_relocation_fares_the_same_after_another_of_its_type(
+        preset in 0..Target::PRESETS.len(),
+        reference in select(&[Reference::Pointer, Reference::Call, Reference::Got][..]),
+        (place, referent, offset) in (0..6usize, 0..6usize, 0..20u64),
+        addend in select(&[0, 1, -4, 1 << 31, -(1 << 31) - 1, i64::MIN][..]),
+    ) {
+        let outcome = |is_warm: bool| {
+            let mut object = Object::new(Target::PRESETS[preset].1);
+            let first = object.define(Function::new("first", &[0; 16]).global().own_section()).unwrap();
+            let symbols = [
+                object.define(Function::new("code", &[0; 16]).global()),
+                object.define(Data::new("read_only", &[1; 16]).read_only()),
+                object.define(Data::constant("merged", &[1; 16])),
+                object.define(Data::zeroed("zeroed", 16)),
+                object.define(Data::new("thread", &[1; 16]).thread_local()),
+                object.import("imported"),
+            ]
+            .map(Result::unwrap);
+            if is_warm {
+                object.relocate(first.at(0), reference, first, 0).ok();
+            }
+            let place = symbols[place].at(offset);
+            object.relocate(place, reference, symbols[referent], addend).map_err(|error| error.to_string())?;
+            let section = object.section(object.locate(place).unwrap().0);
+            let relocations = section.relocations().map(|it| (it.offset, it.kind, it.addend));
+            Ok::<_, String>((section.name().to_string(), section.flags(), Vec::from_iter(relocations)))
+        };
+        prop_assert_eq!(outcome(true), outcome(false));
+    }
+}

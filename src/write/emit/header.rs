@@ -101,7 +101,7 @@ pub(crate) fn table_header(kind: SectionKind, target: &Target) -> Shdr {
         SHT_RELA => (Rela::size_in(class), address),
         SHT_DYNAMIC => (Dyn::size_in(class), address),
         SHT_RELR | SHT_INIT_ARRAY | SHT_FINI_ARRAY | SHT_PREINIT_ARRAY => (address, address),
-        SHT_HASH if matches!(target.machine, EM_S390 | EM_ALPHA) => (address, address),
+        SHT_HASH if sysv_hash_class(target.machine, class) == Class::Elf64 => (address, address),
         SHT_HASH | SHT_GROUP | SHT_SYMTAB_SHNDX => (word, word),
         // In ELF64 its words are of two sizes.
         SHT_GNU_HASH => (if class == Class::Elf32 { word } else { 0 }, address),

@@ -26,6 +26,11 @@ impl Strings {
         Self(bytes)
     }
 
+    #[cfg(feature = "import")]
+    pub(crate) fn reserve(&mut self, size: usize) {
+        self.0.reserve_exact(size);
+    }
+
     /// Adds one string made of `parts`, which hold no NUL, and returns its offset.
     #[inline]
     pub(crate) fn add_joined<const N: usize>(&mut self, parts: [&[u8]; N]) -> Result<u32, ErrorKind> {
