@@ -1,8 +1,5 @@
 //! The index of the unwind tables.
 
-use alloc::borrow::Cow;
-use alloc::vec::Vec;
-
 use super::image::Rest;
 use super::linker::Linker;
 use super::sections::{Contents, Table};
@@ -10,22 +7,6 @@ use super::{Error, Result};
 use crate::spec::unwind::{EH_FRAME, EH_FRAME_HDR, EH_FRAME_TERMINATOR};
 use crate::spec::*;
 use crate::unwind::{self, EhFrame};
-use crate::write::SectionView;
-use crate::write::emit::reserve;
-
-/// A section's bytes in one slice.
-pub(super) fn contents_of(section: SectionView<'_>) -> Result<Cow<'_, [u8]>> {
-    if let Some((0, whole)) = section.pieces().next()
-        && whole.len() as u64 == section.size()
-    {
-        return Ok(whole.into());
-    }
-    let mut bytes = Vec::new();
-    reserve(&mut bytes, section.size())?;
-    bytes.resize(section.size() as usize, 0);
-    section.copy_to(&mut bytes);
-    Ok(bytes.into())
-}
 
 fn blame(cause: crate::Error) -> Error {
     crate::write::Error::section(EH_FRAME.as_bytes(), cause).into()
@@ -41,7 +22,7 @@ impl Linker<'_> {
                     return Err(Error::section(EH_FRAME.as_bytes(), "it has no contents"));
                 }
                 count +=
-                    EhFrame::new(&contents_of(view)?, 0, self.target.encoding).fde_count().map_err(blame)?;
+                    EhFrame::new(&view.contents()?, 0, self.target.encoding).fde_count().map_err(blame)?;
             }
         }
         self.sections.add_input(Some(frames), Contents::Bytes(EH_FRAME_TERMINATOR.into()), 4);

@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use twox_hash::XxHash3_128;
 
 use super::Result;
-use super::frames::contents_of;
 use super::linker::Linker;
 use super::sections::{Contents, Table};
 use super::shortcuts::Destinations;
@@ -145,7 +144,7 @@ impl Linker<'_> {
                     gap.fill(view.padding());
                     match input.cuts.is_empty() {
                         true => view.copy_to(place),
-                        false => input.cuts.copy(&contents_of(view)?, place, self.target.machine),
+                        false => input.cuts.copy(&view.contents()?, place, self.target.machine),
                     }
                     self.relocate(index, unit, view, &destinations[unit], place)?;
                 }

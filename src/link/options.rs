@@ -187,7 +187,7 @@ macro_rules! common_methods {
 
         /// Compresses each debug section that gets smaller by it.
         #[cfg(feature = "compression")]
-        pub fn compress_debug(mut self, kind: impl Into<Option<$crate::spec::CompressionKind>>) -> Self {
+        pub fn compress_debug_sections(mut self, kind: impl Into<Option<$crate::spec::CompressionKind>>) -> Self {
             self.options.compression = kind.into();
             self
         }

@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use super::RelocationFault::{self, Invalid, PositionDependent, Preemptible};
 use super::error::text;
-use super::frames::contents_of;
 use super::linker::{CALLER, Form, Linker};
 use super::needs::Needs;
 use super::sections::Contents;
@@ -94,7 +93,7 @@ impl Linker<'_> {
             };
             let reads_code =
                 matches!(self.target.machine, EM_386 | EM_S390) && view.flags().contains(SHF_EXECINSTR);
-            let code = if reads_code { contents_of(view)? } else { Default::default() };
+            let code = if reads_code { view.contents()? } else { Default::default() };
             let is_writable = output.header.flags.contains(SHF_WRITE);
             let site = Site { unit, input: index, is_writable, code: &code };
             for run in view.relocation_runs() {

@@ -17,6 +17,7 @@ mod growth;
 mod home;
 mod id;
 mod lists;
+mod locate;
 mod note;
 mod object;
 mod relocatable;

@@ -1,9 +1,13 @@
 //! Looking at what an object holds.
 
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+
+use super::emit::reserve;
 use super::object::Group;
 use super::section::SectionEntry;
 use super::symbols::SymbolEntry;
-use super::{GroupId, Link, Location, Object, Relocation, SectionId, SymbolId};
+use super::{Error, GroupId, Link, Location, Object, Relocation, Result, SectionId, SymbolId};
 use crate::field::Name;
 use crate::spec::*;
 
@@ -167,6 +171,28 @@ impl<'o> SectionView<'o> {
         } else {
             0
         }
+    }
+
+    /// Its contents with their padding, which are borrowed if they are one piece. It is an error if memory cannot
+    /// hold them.
+    pub fn contents(&self) -> Result<Cow<'o, [u8]>> {
+        if let Some((0, whole)) = self.pieces().next()
+            && whole.len() as u64 == self.size()
+        {
+            return Ok(whole.into());
+        }
+        let mut bytes = Vec::new();
+        self.copy_into(&mut bytes)?;
+        Ok(bytes.into())
+    }
+
+    /// Makes `bytes` its contents.
+    pub(super) fn copy_into(&self, bytes: &mut Vec<u8>) -> Result<()> {
+        bytes.clear();
+        reserve(bytes, self.size()).map_err(|kind| Error::section(&self.name(), kind))?;
+        bytes.resize(self.size() as usize, 0);
+        self.copy_to(bytes);
+        Ok(())
     }
 
     /// Copies its contents, with their padding.

@@ -160,7 +160,9 @@ fn debug_sections_give_the_same_lines_as_llds() {
 
         #[cfg(feature = "compression")]
         for kind in [ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD] {
-            tools.link_program("a.o", "small", |program| program.needs("libm.so.6").compress_debug(kind));
+            tools.link_program("a.o", "small", |program| {
+                program.needs("libm.so.6").compress_debug_sections(kind)
+            });
             assert!(tools.scratch.read("small").len() < tools.scratch.read("ours").len());
             assert_eq!(lines("small"), lines("theirs"));
         }

@@ -119,7 +119,7 @@ macro_rules! finish {
             .pack_relocations($args.pack_relocations)
             .build_id($args.build_id.clone())
             .strip($args.strip())
-            .compress_debug($args.compress_debug_sections.map(|format| match format {
+            .compress_debug_sections($args.compress_debug_sections.map(|format| match format {
                 Compression::Zlib => ELFCOMPRESS_ZLIB,
                 Compression::Zstd => ELFCOMPRESS_ZSTD,
             }));

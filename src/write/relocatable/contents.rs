@@ -6,7 +6,7 @@ use super::layout::{Contents, Plan};
 use crate::reloc;
 use crate::spec::*;
 use crate::target::Addends;
-use crate::write::emit::{Output, RelocationFormat, SymbolTable, reserve};
+use crate::write::emit::{Output, RelocationFormat, SymbolTable};
 use crate::write::symbols::SymbolEntry;
 use crate::write::{ErrorKind, Location, Object, Result, SectionView, SymbolId};
 
@@ -128,10 +128,7 @@ impl Object<'_> {
 
     /// A section's bytes with each REL addend stored in its place.
     fn contents_with_addends(&self, section: SectionView<'_>, bytes: &mut Vec<u8>) -> Result<()> {
-        bytes.clear();
-        reserve(bytes, section.size())?;
-        bytes.resize(section.size() as usize, 0);
-        section.copy_to(bytes);
+        section.copy_into(bytes)?;
         for relocation in section.relocations().take_while(|_| self.target.addends == Addends::Rel) {
             let place = &mut bytes[relocation.offset as usize..];
             match reloc::write_addend(relocation.kind, place, self.target.encoding, relocation.addend) {
