@@ -79,10 +79,11 @@ fn fields_are_set_by_name() {
 #[test]
 fn a_list_of_names_reads_as_editors_save_it() {
     let scratch = with_program("");
-    scratch.write("names", "\u{feff}ready\tset  # a comment\r\n\r\nready set\r\nabsent other");
+    scratch.write("names", "\u{feff}ready\tset\r\n\r\nready set # a comment\rmain start");
     scratch.edit("program --redefine-syms names");
     let bytes = scratch.read("program");
-    assert!(Elf::parse(&bytes).unwrap().symbols().unwrap().find("set").unwrap().is_some());
+    let symbols = Elf::parse(&bytes).unwrap().symbols().unwrap();
+    assert!(["set", "start"].iter().all(|name| symbols.find(name).unwrap().is_some()));
     for (text, reason) in [
         ("s\0e\0t\0 \0a\0", "line 1 has a NUL"),
         ("set a\nset\n", "line 2: give the old name and the new"),

@@ -121,6 +121,9 @@ fn thousands_of_edits_link_and_run() {
             continue;
         }
         assert!(matches!(editor.remove_symbol(&symbol), Err(edit::Error::Refused(_))));
+        if n % 4 == 3 {
+            assert!(matches!(editor.remove_section(&section), Err(edit::Error::Refused(_))));
+        }
         editor.rename_section(&section, format!(".data.{n}")).unwrap();
         editor.rename_symbol(&symbol, format!("renamed{n}")).unwrap();
         editor.add_section(NewSection::new(&extra, b"?").flags(SHF_ALLOC)).unwrap();

@@ -174,10 +174,17 @@ impl Model<'_> {
             refuse!("the file has {} symbol tables, and ELF allows two", tables.len());
         }
         for table in tables {
-            let mut list = SymbolList::load(self, table)?;
             // A section index that was past the last stays so.
             let new_index =
                 |section: u32| new_indices.get(section as usize).copied().unwrap_or(Some(section));
+            let is_unaffected = |Sym { shndx, .. }: Sym| match shndx {
+                SHN_XINDEX => false,
+                _ => shndx >= SHN_LORESERVE || new_index(shndx.0.into()) == Some(shndx.0.into()),
+            };
+            if self.records(table)?.iter().all(is_unaffected) {
+                continue;
+            }
+            let mut list = SymbolList::load(self, table)?;
             let is_lost = |section: Option<u32>| section.is_some_and(|section| new_index(section).is_none());
             let lost = list
                 .entries

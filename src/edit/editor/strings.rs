@@ -182,7 +182,7 @@ fn insert(
     let mut by_size = [true, false].map(|fresh| -> BTreeSet<_> {
         gaps.iter().filter(|gap| is_fresh(gap) == fresh).map(|gap| (gap.len(), gap.start)).collect()
     });
-    let mut known = HashMap::new();
+    let mut known = HashMap::with_capacity(names.len());
     if bytes[0] == 0 {
         known.insert(&[][..], 0);
     }

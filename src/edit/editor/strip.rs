@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use super::error::{Result, refuse};
+use super::limits::check_section_names;
 use super::model::{Follows, Model, encloses};
 use super::symbols::has_gcc_bytecode;
 use super::{Change, Editor};
@@ -50,7 +51,9 @@ fn is_mapping_symbol(symbol: &Symbol<'_>, machine: Machine) -> bool {
 impl Editor<'_> {
     /// Takes debug data or symbols out, or all else.
     pub fn strip(&mut self, what: Strip) -> Result<()> {
-        let is_object = self.elf()?.kind() == ET_REL;
+        let elf = self.elf()?;
+        check_section_names(elf)?;
+        let (is_object, has_bytecode) = (elf.kind() == ET_REL, has_gcc_bytecode(elf));
         let is_static_table = |section: &Section<'_>| {
             !section.flags.contains(SHF_ALLOC) && (section.kind == SHT_SYMTAB || section.holds_relocations())
         };
@@ -60,7 +63,6 @@ impl Editor<'_> {
                 editor.remove_sections(|section| is_debug(section) || is_static_table(section)).map(drop)
             }
             Strip::Debug | Strip::All => {
-                let has_bytecode = has_gcc_bytecode(editor.elf()?);
                 let is_needed = |section: &Section<'_>| {
                     has_bytecode
                         && section.name().is_ok_and(|name| name.starts_with(LTO_DEBUG_PREFIX.as_bytes()))

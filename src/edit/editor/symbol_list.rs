@@ -205,7 +205,7 @@ impl<'e> SymbolList<'e> {
         let (old, names) = (self.old.table(), self.old.names()?);
         let is_new = |entry: &Entry| entry.new_name.is_some() || entry.index_in_same_scope(old).is_none();
         let definitions = self.entries.iter().filter_map(|entry| Some((entry, entry.definition()?)));
-        let mut new = HashSet::new();
+        let mut new = HashSet::with_capacity(definitions.clone().filter(|(it, _)| is_new(it)).count());
         for (entry, definition) in definitions.clone().filter(|(entry, _)| is_new(entry)) {
             if !new.insert((entry.name(names)?, definition)) {
                 return Err(defined_twice(entry.name(names)?));

@@ -109,9 +109,15 @@ impl Job<'_, '_> {
             |words| bytes(words).split(|&byte| byte == b',').any(|it| matches!(it, b"contents" | b"load"));
         let names: HashMap<_, _> =
             flags.iter().filter(|it| wants_contents(it.1)).map(|it| (bytes(it.0), it.0)).collect();
-        let sections = if names.is_empty() { None } else { Some(self.editor.elf()?.sections()?) };
-        let mut empty = sections.into_iter().flat_map(|sections| sections.of_kind(SHT_NOBITS));
-        match empty.find_map(|section| names.get(section.name().ok()?.as_bytes())) {
+        let Some(longest) = names.keys().map(|name| name.len()).max() else { return Ok(()) };
+        let sections = self.editor.elf()?.sections()?;
+        let strings = sections.names()?.bytes();
+        // Each name is read only as far as it could match.
+        let wanted = |offset: u32| {
+            let rest = strings.get(offset as usize..)?;
+            names.get(elfwright::Name::until_nul(&rest[..rest.len().min(longest + 1)]).as_bytes())
+        };
+        match sections.of_kind(SHT_NOBITS).find_map(|section| wanted(section.name)) {
             Some(name) => {
                 Err(bad_value("set-section-flags", name, "a zero-filled section cannot be given contents"))
             }

@@ -1,6 +1,7 @@
 //! The flags for symbols.
 
 use std::ffi::OsStr;
+use std::iter::repeat;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -18,7 +19,10 @@ use crate::number;
 fn name_pairs(text: &[u8]) -> Result<Vec<(&[u8], &[u8])>> {
     let mut pairs = Vec::new();
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
+    let lines = text.split(|&byte| byte == b'\n').zip(1..);
+    for (line, number) in
+        lines.flat_map(|(line, number)| line.split(|&byte| byte == b'\r').zip(repeat(number)))
+    {
         let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
         let mut words = words.take_while(|word| !word.starts_with(b"#"));
         match [words.next(), words.next(), words.next()] {
@@ -88,13 +92,6 @@ impl Job<'_, '_> {
             renames.extend(name_pairs(file).in_file(path)?);
         }
         renames.extend(pairs.iter().map(|(old, new)| (bytes(old), bytes(new))));
-        let mut new_names = HashMap::with_capacity(renames.len());
-        for &(old, new) in &renames {
-            if let Some(other) = new_names.insert(old, new).filter(|&other| other != new) {
-                let [old, new, other] = [old, new, other].map(Name::new);
-                bail!("symbol `{old}` is to become both `{other}` and `{new}`");
-            }
-        }
         let absent =
             self.change_named(table, renames.into_iter().map(|(old, new)| (old, Change::Rename(new))))?;
         match pairs.iter().find(|(old, _)| absent.binary_search(&bytes(old)).is_ok()) {
@@ -112,17 +109,25 @@ impl Job<'_, '_> {
         table: SymbolTable,
         changes: impl Iterator<Item = (&'n [u8], Change<'n>)>,
     ) -> Result<Vec<&'n [u8]>> {
-        let mut changes: HashMap<_, _> =
-            changes.map(|(name, change)| (name, (change, std::cell::Cell::new(false)))).collect();
-        if !changes.is_empty() {
+        let mut by_name = HashMap::with_capacity(changes.size_hint().0);
+        for (name, change) in changes {
+            if let (Some((Change::Rename(other), _)), Change::Rename(new)) =
+                (by_name.insert(name, (change, false)), change)
+                && other != new
+            {
+                let [name, new, other] = [name, new, other].map(Name::new);
+                bail!("symbol `{name}` is to become both `{other}` and `{new}`");
+            }
+        }
+        if !by_name.is_empty() {
             self.editor.change_symbols(table, |symbol| {
-                let (change, is_found) = changes.get(symbol.name().ok()?.as_bytes())?;
-                is_found.set(true);
+                let (change, is_found) = by_name.get_mut(symbol.name().ok()?.as_bytes())?;
+                *is_found = true;
                 Some(*change)
             })?;
         }
-        changes.retain(|_, (_, is_found)| !is_found.get());
-        let mut absent: Vec<_> = changes.into_keys().collect();
+        let absent = by_name.into_iter().filter(|(_, (_, is_found))| !is_found);
+        let mut absent: Vec<_> = absent.map(|(name, _)| name).collect();
         absent.sort_unstable();
         Ok(absent)
     }

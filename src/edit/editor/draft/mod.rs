@@ -83,7 +83,7 @@ impl Draft {
 
     pub fn remove_section(&mut self, image: &Image<'_>, name: &[u8]) -> Result<Outcome> {
         if !self.sections.has_symbols {
-            return self.sections.remove(name, |_| Outcome::Taken);
+            return self.sections.remove(name, |_| Ok(()));
         }
         let Some((symbols, sections)) = self.symbols(image, SymbolTable::Full) else {
             return Ok(Outcome::Declined);

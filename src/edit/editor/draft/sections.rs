@@ -169,7 +169,7 @@ impl SectionDraft {
     pub(super) fn remove(
         &mut self,
         name: &[u8],
-        follow: impl FnOnce(&[usize]) -> Outcome,
+        follow: impl FnOnce(&[usize]) -> Result<()>,
     ) -> Result<Outcome> {
         let removed = self.ties.remove(self.all(name)?);
         let mut lost = BTreeMap::new();
@@ -180,9 +180,13 @@ impl SectionDraft {
             let is_needed = self.link_counts.get(index).unwrap_or(&0) != lost.get(index).unwrap_or(&0);
             !is_needed && !is_indexed(header.kind) && !self.is_placed(&header)
         };
-        if !self.can_renumber || !removed.iter().all(can_go) || follow(&removed) == Outcome::Declined {
+        let outcome = match self.can_renumber && removed.iter().all(can_go) {
+            true => follow(&removed).map(|()| Outcome::Taken),
+            false => Ok(Outcome::Declined),
+        };
+        if !matches!(outcome, Ok(Outcome::Taken)) {
             self.ties.restore(&removed);
-            return Ok(Outcome::Declined);
+            return outcome;
         }
         for (link, count) in lost {
             self.link_counts.entry(link).and_modify(|left| *left -= count);

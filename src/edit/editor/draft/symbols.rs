@@ -1,7 +1,7 @@
 //! A symbol table in a draft.
 
-use alloc::vec;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 use core::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
@@ -121,7 +121,7 @@ impl SymbolDraft {
             let (old, mut new) = (&self.entries[index], self.entries[index].clone());
             new.change(Name::new(name), change)?;
             if change == Change::Remove && self.references.needs(index) {
-                refuse!("a relocation or a group needs symbol `{}`", Name::new(name));
+                return Err(self.still_needed(index));
             } else if old.is_local() != new.is_local() && self.is_scope_bound.get(index) == Some(&true) {
                 return Ok(Outcome::Declined);
             }
@@ -182,6 +182,13 @@ impl SymbolDraft {
         if new.all(|definition| seen.insert(definition)) { Ok(()) } else { Err(defined_twice(name)) }
     }
 
+    fn still_needed(&self, index: usize) -> Error {
+        Error::Refused(match self.names.get(index) {
+            [] => format!("a relocation or a group needs symbol {index}"),
+            name => format!("a relocation or a group needs symbol `{}`", Name::new(name)),
+        })
+    }
+
     fn remove(&mut self, index: usize) {
         self.names.forget(index);
         self.is_removed[index] = true;
@@ -193,15 +200,15 @@ impl SymbolDraft {
     }
 
     /// Removes the symbols in these sections, unless another section needs one.
-    pub fn lose_sections(&mut self, sections: &[usize]) -> Outcome {
+    pub fn lose_sections(&mut self, sections: &[usize]) -> Result<()> {
         self.references.count(sections, -1);
         let lost: Vec<_> = sections.iter().flat_map(|&section| self.members(section)).collect();
-        if lost.iter().any(|&index| self.references.needs(index)) {
+        if let Some(&index) = lost.iter().find(|&&index| self.references.needs(index)) {
             self.references.count(sections, 1);
-            return Outcome::Declined;
+            return Err(self.still_needed(index));
         }
         lost.into_iter().for_each(|index| self.remove(index));
-        Outcome::Taken
+        Ok(())
     }
 
     /// The size that a section needs for its symbols and relocations.

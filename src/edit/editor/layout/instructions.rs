@@ -31,7 +31,7 @@ enum Step {
 /// Tells `found` the place and the target of each instruction in `code`, which is at `address`, that has one.
 pub(super) fn search(search: &Search, code: &[u8], address: u64, mut found: impl FnMut(u64, u64)) {
     let limit = search.target.class().max_address();
-    let mut report = |index: usize, target: u64| {
+    let report = |index: usize, target: u64| {
         if search.targets.contains(&(target & limit)) {
             found(address.wrapping_add(index as u64), target & limit);
         }
@@ -39,7 +39,7 @@ pub(super) fn search(search: &Search, code: &[u8], address: u64, mut found: impl
     let (toc, endian) = (search.got.wrapping_add(TOC_BIAS), search.target.encoding.endian());
     match search.target.machine {
         EM_X86_64 | EM_386 => x86(search, code, address, report),
-        EM_ARM => search.targets.iter().for_each(|&target| arm(target, code, address, &mut report)),
+        EM_ARM => arm(code, address, report),
         EM_S390 => s390(code, address, report),
         EM_AARCH64 => pairs(code, address, Endian::Little, |_| 4, aarch64, report),
         EM_LOONGARCH => pairs(code, address, Endian::Little, |_| 4, loongarch, report),
@@ -87,16 +87,35 @@ fn x86(search: &Search, code: &[u8], address: u64, mut report: impl FnMut(usize,
     }
 }
 
-/// `add` of the program counter to a word from the literal pool, in ARM or Thumb code.
-fn arm(target: u64, code: &[u8], address: u64, report: &mut impl FnMut(usize, u64)) {
-    let words = code.get(address.wrapping_neg() as usize % 4..).unwrap_or_default();
-    for literal in words.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)) {
-        let counter = (target.wrapping_sub(address) as u32).wrapping_sub(literal) as usize;
-        for (ahead, mask, add) in [(8, 0x0fff_0ff0, 0x008f_0000), (4, 0xff78, 0x4478)] {
-            let index = counter.wrapping_sub(ahead);
-            if word_at(code, index, Endian::Little).is_some_and(|word| word & mask == add) {
-                report(index, target);
+/// `ldr` from the literal pool and then `add` of the program counter, in ARM or Thumb code.
+fn arm(code: &[u8], address: u64, mut report: impl FnMut(usize, u64)) {
+    // What each register was last loaded with. The two instruction sets are followed side by side.
+    let (mut in_arm, mut in_thumb) = ([None; 16], [None; 16]);
+    let literal = |index: usize, distance: u32| word_at(code, index + distance as usize, Endian::Little);
+    for index in (0..code.len()).step_by(2) {
+        let Some(word) = word_at(code, index, Endian::Little) else { break };
+        let place = address.wrapping_add(index as u64);
+        let register = |shift: u32, mask: u32| (word >> shift & mask) as usize;
+        let thumb_base = index + 4 - (place % 4) as usize;
+        let mut add = |loaded: Option<u32>, ahead: u64| {
+            loaded.into_iter().for_each(|it| report(index, place.wrapping_add(ahead + u64::from(it))));
+        };
+        match word {
+            _ if word & 0xf800 == 0x4800 => {
+                in_thumb[register(8, 7)] = literal(thumb_base, (word & 0xff) << 2)
             }
+            _ if word & 0xffff == 0xf8df => {
+                in_thumb[register(28, 15)] = literal(thumb_base, word >> 16 & 0xfff)
+            }
+            _ if word & 0xff78 == 0x4478 => add(in_thumb[register(4, 8) | register(0, 7)].take(), 4),
+            _ => {}
+        }
+        match word & 0x0fff_0000 {
+            0x059f_0000 if place.is_multiple_of(4) => {
+                in_arm[register(12, 15)] = literal(index + 8, word & 0xfff)
+            }
+            0x008f_0000 if place.is_multiple_of(4) => add(in_arm[register(0, 15)].take(), 8),
+            _ => {}
         }
     }
 }
