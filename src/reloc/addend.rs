@@ -1,7 +1,7 @@
 //! The addend that a REL relocation keeps in its place.
 
 use super::bits::sign_extend;
-use super::{Error, Format, Howto};
+use super::{Error, Format, Howto, Result};
 use crate::field::Encoding;
 use crate::spec::format::{Implicit, Limit, Unit};
 use crate::spec::{
@@ -27,7 +27,7 @@ use crate::spec::{
 /// # Ok::<(), elfwright::reloc::Error>(())
 /// ```
 #[inline]
-pub fn read_addend(kind: RelocationKind, place: &[u8], encoding: Encoding) -> Result<i64, Error> {
+pub fn read_addend(kind: RelocationKind, place: &[u8], encoding: Encoding) -> Result<i64> {
     let howto = kind.howto().ok_or(Error::Unsupported)?;
     match howto.is_signed_word() {
         true => howto.format.load_plain(place, encoding),
@@ -40,12 +40,7 @@ pub fn read_addend(kind: RelocationKind, place: &[u8], encoding: Encoding) -> Re
 /// An addend that the place cannot hold is an error, and leaves the place as it was. Give both instructions of
 /// a MIPS pair the whole addend: each keeps its share.
 #[inline]
-pub fn write_addend(
-    kind: RelocationKind,
-    place: &mut [u8],
-    encoding: Encoding,
-    addend: i64,
-) -> Result<(), Error> {
+pub fn write_addend(kind: RelocationKind, place: &mut [u8], encoding: Encoding, addend: i64) -> Result<()> {
     let howto = kind.howto().ok_or(Error::Unsupported)?;
     match howto.is_signed_word() && i32::try_from(addend).is_ok() {
         true => howto.format.store_plain(place, encoding, addend),
@@ -70,11 +65,11 @@ impl Howto {
         self.format.is_plain && self.adds_addend && self.format.min < 0
     }
 
-    fn extract_addend(&self, place: &[u8], encoding: Encoding) -> Result<i64, Error> {
+    fn extract_addend(&self, place: &[u8], encoding: Encoding) -> Result<i64> {
         Ok(self.addend_in(self.format.unit.load(place, encoding)?, encoding))
     }
 
-    fn insert_addend(&self, place: &mut [u8], encoding: Encoding, addend: i64) -> Result<(), Error> {
+    fn insert_addend(&self, place: &mut [u8], encoding: Encoding, addend: i64) -> Result<()> {
         let format = &self.format;
         let old = format.unit.load(place, encoding)?;
         let number = addend.cast_unsigned();

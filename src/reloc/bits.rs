@@ -1,6 +1,6 @@
 //! Moving a value's bits into a unit and out of it.
 
-use super::{Error, Format};
+use super::{Error, Format, Result};
 use crate::spec::format::{Piece, Quirk, Sign};
 
 impl Piece {
@@ -13,7 +13,7 @@ impl Piece {
 impl Format {
     /// The unit with a value in it, sign and quirk included.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn encode(&self, unit: u64, value: i64) -> Result<u64, Error> {
+    pub(super) fn encode(&self, unit: u64, value: i64) -> Result<u64> {
         let [plus, minus] = self.sign_bits.map(u64::from);
         let (number, sign_bits) = match self.sign {
             _ if value >= 0 => (value, plus),

@@ -4,6 +4,9 @@ use core::fmt;
 
 use crate::ErrorKind;
 
+/// The result of applying a relocation, or of reaching its addend.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
 /// Why a relocation cannot be applied, or its addend read or written. The caller knows which one, and adds that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,7 +1,7 @@
 //! Applying one relocation.
 
 use super::bits::sign_extend;
-use super::{Base, Error, Format, Howto, Operand};
+use super::{Base, Error, Format, Howto, Operand, Result};
 use crate::field::{Class, Encoding};
 use crate::spec::format::{Limit, Quirk, Update};
 use crate::spec::{
@@ -53,7 +53,7 @@ impl Fixup {
     }
 
     /// What the relocation comes to, before it is cut to fit: the `target` of an [`Operand::Paired`] one.
-    pub fn value(&self) -> Result<u64, Error> {
+    pub fn value(&self) -> Result<u64> {
         let howto = self.kind.howto().ok_or(Error::Unsupported)?;
         Ok(self.measure(howto, howto.base))
     }
@@ -63,7 +63,7 @@ impl Fixup {
     /// On an error the section is as it was. A hint changes nothing, and nor does padding, which fails while it
     /// has a [surplus](Self::surplus_padding).
     #[inline]
-    pub fn apply(&self, section: &mut [u8], offset: u64) -> Result<(), Error> {
+    pub fn apply(&self, section: &mut [u8], offset: u64) -> Result<()> {
         let howto = self.kind.howto().ok_or(Error::Unsupported)?;
         let (format, value) = (&howto.format, self.measure(howto, howto.base.at(section, offset)));
         let start = usize::try_from(offset).ok();
@@ -82,7 +82,7 @@ impl Fixup {
     ///
     /// A relaxing assembler emits the most padding that could be needed, so the code after it is not aligned
     /// until the surplus is gone.
-    pub fn surplus_padding(&self) -> Result<u64, Error> {
+    pub fn surplus_padding(&self) -> Result<u64> {
         let (padding, alignment, most) = self.padding().ok_or(Error::Unencodable(self.addend))?;
         match self.address.wrapping_neg() % alignment {
             needed if needed > most => Ok(padding),
@@ -108,7 +108,7 @@ impl Fixup {
     }
 
     #[cold]
-    fn check_padding(&self) -> Result<(), Error> {
+    fn check_padding(&self) -> Result<()> {
         match (self.surplus_padding()?, self.padding()) {
             (1.., Some((padding, alignment, _))) => {
                 Err(Error::Misaligned { value: self.address.wrapping_add(padding).cast_signed(), alignment })
@@ -140,7 +140,7 @@ impl Fixup {
     }
 
     /// Puts a value among the other bits of its place.
-    fn merge(&self, format: &Format, place: &mut [u8], value: u64) -> Result<(), Error> {
+    fn merge(&self, format: &Format, place: &mut [u8], value: u64) -> Result<()> {
         let unit = format.unit.load(place, self.encoding)?;
         let value = match format.update {
             Update::Set | Update::Start => value,
@@ -161,7 +161,7 @@ impl Fixup {
 
     /// The value as the machine sees it, if that is in range.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn checked(&self, format: &Format, value: i64) -> Result<i64, Error> {
+    fn checked(&self, format: &Format, value: i64) -> Result<i64> {
         // Where addresses wrap at 32 bits, a field that wide reaches all of them. Only MIPS sign-extends
         // them into a wider one.
         let value = match format.limit {

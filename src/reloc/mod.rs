@@ -12,7 +12,7 @@ mod tls;
 mod unit;
 
 pub use addend::{low_half, read_addend, write_addend};
-pub use error::Error;
+pub use error::{Error, Result};
 pub use fixup::Fixup;
 pub use tls::TlsLayout;
 

@@ -1,7 +1,7 @@
 //! The few instructions that need more than a placement of bits.
 
 use super::bits::sign_extend;
-use super::{Error, Fixup, Format};
+use super::{Error, Fixup, Format, Result};
 use crate::spec::format::Quirk;
 use crate::spec::{STO_PPC64_LOCAL_MASK, STT_FUNC, STT_GNU_IFUNC};
 
@@ -64,7 +64,7 @@ impl Format {
 
 impl Fixup {
     /// Fits an instruction to its target: returns the unit, the value to put in it, and the alignment that needs.
-    pub(super) fn adapt(&self, format: &Format, unit: u64, value: i64) -> Result<(u64, i64, u64), Error> {
+    pub(super) fn adapt(&self, format: &Format, unit: u64, value: i64) -> Result<(u64, i64, u64)> {
         // Only a function's address tells its instruction set. A plain label's is whichever the branch assumes.
         let is_thumb = matches!(self.symbol_kind, STT_FUNC | STT_GNU_IFUNC).then_some(self.target & 1 != 0);
         let local_entry = (self.symbol_flags & STO_PPC64_LOCAL_MASK).bits() >> 5;

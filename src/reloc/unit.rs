@@ -1,6 +1,6 @@
 //! The bytes at a place, as one integer.
 
-use super::{Error, Format};
+use super::{Error, Format, Result};
 use crate::field::{Class, Encoding, Endian};
 use crate::spec::format::Unit;
 
@@ -10,7 +10,7 @@ const ULEB128_BYTES: usize = 10;
 impl Unit {
     /// Reads the unit at the start of `place`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn load(self, place: &[u8], encoding: Encoding) -> Result<u64, Error> {
+    pub(super) fn load(self, place: &[u8], encoding: Encoding) -> Result<u64> {
         let order = encoding.endian();
         Ok(match (self, encoding.class()) {
             (Self::Nothing, _) => 0,
@@ -35,7 +35,7 @@ impl Unit {
 
     /// Replaces a unit that [`load`](Self::load) has read, with the low bits of `value`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn store(self, place: &mut [u8], encoding: Encoding, value: u64) -> Result<(), Error> {
+    pub(super) fn store(self, place: &mut [u8], encoding: Encoding, value: u64) -> Result<()> {
         let order = encoding.endian();
         match (self, encoding.class()) {
             (Self::Nothing, _) => Ok(()),
@@ -72,7 +72,7 @@ impl Unit {
 impl Format {
     /// Reads the word or double of a plain format, as a signed number.
     #[inline]
-    pub(super) fn load_plain(&self, place: &[u8], encoding: Encoding) -> Result<i64, Error> {
+    pub(super) fn load_plain(&self, place: &[u8], encoding: Encoding) -> Result<i64> {
         match self.unit {
             Unit::Word => Ok((get::<4>(place, 0, encoding.endian())? as i32).into()),
             _ => Ok(get::<8>(place, 0, encoding.endian())?.cast_signed()),
@@ -81,7 +81,7 @@ impl Format {
 
     /// Replaces the word or double of a plain format.
     #[inline]
-    pub(super) fn store_plain(&self, place: &mut [u8], encoding: Encoding, value: i64) -> Result<(), Error> {
+    pub(super) fn store_plain(&self, place: &mut [u8], encoding: Encoding, value: i64) -> Result<()> {
         match self.unit {
             Unit::Word => set::<4>(place, 0, encoding.endian(), value.cast_unsigned()),
             _ => set::<8>(place, 0, encoding.endian(), value.cast_unsigned()),
@@ -89,13 +89,13 @@ impl Format {
     }
 }
 
-fn uleb128_length(place: &[u8]) -> Result<usize, Error> {
+fn uleb128_length(place: &[u8]) -> Result<usize> {
     let last = place.iter().take(ULEB128_BYTES).position(|byte| byte & 0x80 == 0);
     last.map(|last| last + 1).ok_or(Error::OutOfBounds)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn get<const N: usize>(place: &[u8], offset: usize, order: Endian) -> Result<u64, Error> {
+fn get<const N: usize>(place: &[u8], offset: usize, order: Endian) -> Result<u64> {
     let mut bytes = [0; 8];
     bytes[..N].copy_from_slice(place.get(offset..offset + N).ok_or(Error::OutOfBounds)?);
     Ok(match order {
@@ -105,7 +105,7 @@ fn get<const N: usize>(place: &[u8], offset: usize, order: Endian) -> Result<u64
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn set<const N: usize>(place: &mut [u8], offset: usize, order: Endian, value: u64) -> Result<(), Error> {
+fn set<const N: usize>(place: &mut [u8], offset: usize, order: Endian, value: u64) -> Result<()> {
     let bytes = match order {
         Endian::Little => value.to_le_bytes(),
         Endian::Big => (value << (64 - 8 * N)).to_be_bytes(),
