@@ -16,7 +16,7 @@ pub const HELD: usize = 4;
 /// How many bytes can be searched for the end of a name, at the cost of printing one.
 const SEARCHED: usize = 8;
 /// What it costs to demangle a byte.
-const DEMANGLED: usize = 8;
+const DEMANGLED: usize = 16;
 pub const SPENT: ErrorKind =
     ErrorKind::Malformed("over the limit: its names and rows come to more than 128 times the file");
 

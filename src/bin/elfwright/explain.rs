@@ -164,7 +164,7 @@ impl Page<'_> {
         self.line("record", format_args!("{noun}{index}{names}, at {start:#x}"));
         for field in record.fields_at(within as usize, class) {
             let value = row.field(field);
-            let (text, raw) = (value.display(false).to_string(), value.raw());
+            let (text, raw) = (value.display(false), value.raw());
             match raw.filter(|&raw| text != format!("{raw:#x}") && (raw > 9 || text != raw.to_string())) {
                 Some(raw) => self.field(field, start, class, format_args!("{text} ({raw:#x})")),
                 None => self.field(field, start, class, text),

@@ -1,10 +1,10 @@
 //! A column of text: it learns its width from the rows, and then writes their cells.
 
-use std::io::Write;
+use std::ops::Range;
 
 use clap::builder::styling::Style;
 use elfwright::Error;
-use elfwright::field::{FieldInfo, Notation};
+use elfwright::field::{Class, FieldInfo, Notation};
 
 use crate::append::{self, Ink, digits, is_plain, width_of};
 use crate::budget::Budget;
@@ -25,6 +25,7 @@ const LONGEST_REMEMBERED: usize = 4096;
 
 pub struct Lane<'t> {
     column: &'t Column,
+    content: Content,
     demangle: bool,
     is_used: bool,
     is_numeric: bool,
@@ -36,6 +37,15 @@ pub struct Lane<'t> {
     name: Ink,
 }
 
+/// What a lane shows, as far as that is known before the first row.
+enum Content {
+    Hex(&'static FieldInfo),
+    Decimal(&'static FieldInfo),
+    /// A constant, whose cell is found by these bytes of the record without decoding them.
+    Constant(Range<usize>),
+    Other,
+}
+
 #[derive(Default)]
 struct Cell {
     /// With its escape codes.
@@ -44,10 +54,27 @@ struct Cell {
 }
 
 impl<'t> Lane<'t> {
-    pub fn new(column: &'t Column, demangle: bool, out: &Output) -> Self {
+    pub fn new(column: &'t Column, class: Class, demangle: bool, out: &Output) -> Self {
         let [constant, name] = [CONSTANT, NAME].map(|style| Ink::new(out.style(style)));
         let (is_used, is_numeric, recent) = (false, false, Vec::new());
-        Self { column, demangle, is_used, is_numeric, width: 0, hex_digits: 0, recent, constant, name }
+        let content = column.field().map_or(Content::Other, |field| match field.notation {
+            Notation::Hex => Content::Hex(field),
+            Notation::Decimal => Content::Decimal(field),
+            Notation::Named(_) => Content::Constant(field.slot(class).range()),
+            _ => Content::Other,
+        });
+        Self {
+            column,
+            content,
+            demangle,
+            is_used,
+            is_numeric,
+            width: 0,
+            hex_digits: 0,
+            recent,
+            constant,
+            name,
+        }
     }
 
     #[inline]
@@ -58,7 +85,7 @@ impl<'t> Lane<'t> {
     /// Whether it shows a field that is longer the more bits it has.
     #[inline]
     pub fn is_plain_number(&self) -> bool {
-        self.field().is_some_and(|field| matches!(field.notation, Notation::Hex | Notation::Decimal))
+        matches!(self.content, Content::Hex(_) | Content::Decimal(_))
     }
 
     #[inline]
@@ -69,9 +96,12 @@ impl<'t> Lane<'t> {
     #[inline]
     pub fn measure(&mut self, row: &Row<'_, '_>, budget: &Budget) {
         let key = self.stored_key(row);
-        if key.is_some_and(|key| self.recall(key)) {
-            return;
+        if !key.is_some_and(|key| self.recall(key)) {
+            self.measure_value(row, key, budget);
         }
+    }
+
+    fn measure_value(&mut self, row: &Row<'_, '_>, key: Option<u64>, budget: &Budget) {
         let Ok(value) = &row.get(self.column) else { return self.is_used = true };
         if !self.is_used {
             self.is_used =
@@ -81,6 +111,7 @@ impl<'t> Lane<'t> {
         match *value {
             Value::Hex(number) => self.fit_hex(number),
             Value::Decimal(number) => self.width = self.width.max(digits(number)),
+            Value::Addend(number) => self.width = self.width.max(width_of_addend(number)),
             _ => {
                 self.bring_forward(value, key);
                 budget.spend(self.recent[0].1.width);
@@ -92,8 +123,8 @@ impl<'t> Lane<'t> {
     /// Makes room for a value of its field.
     pub fn fit_number(&mut self, number: u64) {
         self.is_used |= number != 0;
-        match self.field().map(|field| field.notation) {
-            Some(Notation::Hex) => self.fit_hex(number),
+        match self.content {
+            Content::Hex(_) => self.fit_hex(number),
             _ => self.width = self.width.max(digits(number)),
         }
     }
@@ -131,17 +162,26 @@ impl<'t> Lane<'t> {
         let key = self.stored_key(row);
         if key.is_some_and(|key| self.recall(key)) {
             self.write_recent(line, owed);
-            return Ok(());
-        }
-        if let Some(field) = self.field().filter(|_| self.is_plain_number())
+        } else if let Content::Hex(field) | Content::Decimal(field) = self.content
             && let Ok(number) = field.get(row.bytes, row.encoding)
         {
-            match field.notation {
-                Notation::Hex => self.write_hex(line, number, owed),
+            match self.content {
+                Content::Hex(_) => self.write_hex(line, number, owed),
                 _ => self.write_decimal(line, number, owed),
             }
-            return Ok(());
+        } else {
+            return self.write_column(line, row, key, owed);
         }
+        Ok(())
+    }
+
+    fn write_column(
+        &mut self,
+        line: &mut Vec<u8>,
+        row: &Row<'_, '_>,
+        key: Option<u64>,
+        owed: &mut usize,
+    ) -> Result<(), Box<Error>> {
         match &row.get(self.column) {
             Ok(value) => self.write_value(line, value, key, owed),
             Err(error) => {
@@ -156,6 +196,10 @@ impl<'t> Lane<'t> {
         match *value {
             Value::Hex(number) => self.write_hex(line, number, owed),
             Value::Decimal(number) => self.write_decimal(line, number, owed),
+            Value::Addend(number) => {
+                self.pad(line, width_of_addend(number), owed);
+                value.append_to(line, false);
+            }
             Value::Symbol(name, None) | Value::Name(name)
                 if !self.demangle && !name.is_empty() && is_plain(&name) =>
             {
@@ -199,11 +243,10 @@ impl<'t> Lane<'t> {
         *owed = after;
     }
 
-    /// The bytes that hold a constant, by which its cell is found without decoding them.
     #[inline(always)]
     fn stored_key(&self, row: &Row<'_, '_>) -> Option<u64> {
-        let field = self.field().filter(|field| matches!(field.notation, Notation::Named(_)))?;
-        match row.bytes.get(field.slot(row.encoding.class()).range())? {
+        let Content::Constant(range) = &self.content else { return None };
+        match row.bytes.get(range.clone())? {
             &[byte] => Some(byte.into()),
             bytes => Some(bytes.iter().fold(0, |key, &byte| key << 8 | u64::from(byte))),
         }
@@ -224,45 +267,60 @@ impl<'t> Lane<'t> {
 
     #[inline(always)]
     fn recall(&mut self, key: u64) -> bool {
-        match self.recent.iter().position(|cell| cell.0 == Some(key)) {
-            Some(0) => true,
-            found => found.inspect(|&place| self.recent.swap(0, place)).is_some(),
-        }
+        self.recent.first().is_some_and(|cell| cell.0 == Some(key)) || self.recall_older(key)
+    }
+
+    fn recall_older(&mut self, key: u64) -> bool {
+        let place = self.recent.iter().position(|cell| cell.0 == Some(key));
+        place.inspect(|&place| self.recent.swap(0, place)).is_some()
     }
 
     #[inline(never)]
     fn render(&mut self, value: &Value<'_>, key: Option<u64>) {
-        let mut plain = Vec::new();
-        write_short(&mut plain, value, self.demangle).expect("writing to memory");
-        let mut cell = Cell { width: width_of(&plain), ..Cell::default() };
+        // The cell that is least likely to come again lends its memory.
+        if self.recent.first().is_none_or(|cell| cell.0.is_some()) {
+            if self.recent.len() < REMEMBERED {
+                self.recent.push((None, Cell::default()));
+            }
+            self.recent.rotate_right(1);
+        }
+        let (own_key, Cell { text, width }) = &mut self.recent[0];
+        text.clear();
+        let mut append = |text: &mut Vec<u8>| {
+            let start = text.len();
+            append_short(text, value, self.demangle);
+            *width = if text[start..].is_ascii() { text.len() - start } else { width_of(&text[start..]) };
+        };
         match style_of(value) {
-            CONSTANT => self.constant.around(&mut cell.text, |text| text.extend(plain)),
-            NAME => self.name.around(&mut cell.text, |text| text.extend(plain)),
-            _ => cell.text = plain,
+            CONSTANT => self.constant.around(text, append),
+            NAME => self.name.around(text, append),
+            _ => append(text),
         }
-        let key = key.filter(|_| cell.text.len() <= LONGEST_REMEMBERED);
-        match self.recent.first_mut() {
-            Some(spent @ (None, _)) => *spent = (key, cell),
-            _ => self.recent.insert(0, (key, cell)),
-        }
-        self.recent.truncate(REMEMBERED);
+        *own_key = key.filter(|_| text.len() <= LONGEST_REMEMBERED);
     }
 }
 
 /// A value as a cell shows it: constants lose their prefix, and a section gains its index.
-fn write_short(text: &mut Vec<u8>, value: &Value<'_>, demangle: bool) -> std::io::Result<()> {
-    match (value, value.symbolic()) {
-        (Value::Named(0, ..), Some(flags)) if flags.is_flags() => Ok(()),
-        (_, Some(symbolic)) => {
-            let full = symbolic.to_string();
-            let short = |name| {
-                IMPLIED_PREFIXES.iter().find_map(|prefix| str::strip_prefix(name, prefix)).unwrap_or(name)
-            };
-            write!(text, "{}", full.split('|').map(short).collect::<Vec<_>>().join(" "))
+fn append_short(text: &mut Vec<u8>, value: &Value<'_>, demangle: bool) {
+    match *value {
+        Value::Named(0, ..) if value.symbolic().is_some_and(|flags| flags.is_flags()) => {}
+        Value::Named(..) => {
+            for (index, name) in value.display(false).split('|').enumerate() {
+                let short = IMPLIED_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+                text.extend((index != 0).then_some(b' ').into_iter().chain(short.unwrap_or(name).bytes()));
+            }
         }
-        (Value::Section(index, Some(name)), _) => write!(text, "{index} {name}"),
-        _ => write!(text, "{}", value.display(demangle)),
+        Value::Section(index, Some(name)) => {
+            append::decimal(text, index.into(), 0);
+            text.push(b' ');
+            append::name(text, name);
+        }
+        _ => value.append_to(text, demangle),
     }
+}
+
+fn width_of_addend(number: i64) -> usize {
+    usize::from(number < 0) + "0x".len() + append::hex_digits(number.unsigned_abs())
 }
 
 #[inline]

@@ -77,8 +77,10 @@ fn print_rows(
     gap: &str,
     faults: &mut Faults,
 ) -> bool {
-    let mut lanes: Vec<_> =
-        table.columns_for(Uses::TEXT).map(|column| Lane::new(column, demangle, out)).collect();
+    let mut lanes: Vec<_> = table
+        .columns_for(Uses::TEXT)
+        .map(|column| Lane::new(column, table.encoding.class(), demangle, out))
+        .collect();
     // The two passes do the same work, so only the dearer is charged.
     let before = budget.clone();
     let count = measure(table, budget, &mut lanes, faults);

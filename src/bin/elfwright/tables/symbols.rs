@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use elfwright::field::Record;
-use elfwright::read::{Relocation, RelocationTable, Symbol, Symbols, Versions};
+use elfwright::read::{Relocation, RelocationFormat, RelocationTable, Symbol, Symbols, Versions};
 use elfwright::spec::*;
 use elfwright::{Elf, Error, Result};
 
@@ -120,15 +120,18 @@ fn relocation_table<'a>(
     let bare_symbol = |relocation: &Relocation<'a>| {
         relocation.symbol()?.map_or(Ok(Value::Nothing), |symbol| Ok(Value::Symbol(elf.label(&symbol)?, None)))
     };
-    // Packed formats have no fields to reflect, so the four that all formats share come from the reader.
-    Table::of("relocations", Rel::NOUN, move || table)
-        .title(format!("Relocations in {}", source.display(false)))
+    let identity = Uses::TEXT | Uses::JSON | Uses::IDENTITY;
+    // Packed formats have no fields to reflect, so those that all formats share come from the reader.
+    let builder = Table::of("relocations", Rel::NOUN, move || table)
+        .title(["Relocations in ", &source.display(false)].concat())
         .located(elf, table.record_info(), Relocation::record_offset)
         .set(&["r_ssym", "r_type2", "r_type3"], Uses::JSON)
-        .set(&["value", "r_type", "r_addend"], Uses::empty())
-        .column("r_offset", Uses::TEXT | Uses::JSON | Uses::IDENTITY, |relocation| {
-            Ok(Value::Hex(relocation.offset))
-        })
+        .set(&["value", "r_type", "r_addend"], Uses::empty());
+    let builder = match table.format() {
+        RelocationFormat::Rel | RelocationFormat::Rela => builder.set(&["r_offset"], identity),
+        _ => builder.column("r_offset", identity, |relocation| Ok(Value::Hex(relocation.offset))),
+    };
+    builder
         .plain("r_type", |relocation| Value::Relocation(relocation.kind))
         .column("r_sym", Uses::JSON, |relocation| Ok(Value::Decimal(relocation.sym.into())))
         .plain("r_addend", |relocation| relocation.addend.map(Value::Addend).into())

@@ -49,6 +49,7 @@ pub struct Table<'a> {
     pub layout: Layout,
     /// The record that each row starts with, if it has a fixed layout.
     pub record: Option<&'static RecordInfo>,
+    pub encoding: Encoding,
     pub columns: Vec<Column>,
     each: Each<'a>,
 }
@@ -116,15 +117,25 @@ impl<'a> Table<'a> {
     where
         I: IntoIterator<Item = Result<T>>,
     {
-        let title = key[..1].to_uppercase() + &key[1..].replace('_', " ");
+        /// Enough for the tables of which there can be thousands.
+        const COLUMNS: usize = 12;
+        let mut title = key.replace('_', " ");
+        title[..1].make_ascii_uppercase();
         let each = Box::new(|_: &Budget, _: Visitor<'_, 'a>| {});
         Builder {
-            table: Self { key, title, noun, layout: Layout::Rows, record: None, columns: Vec::new(), each },
-            items: Box::new(move |visit| {
-                rows().into_iter().try_for_each(|item| visit(item.as_ref().map_err(|e| *e)))
-            }),
+            table: Self {
+                key,
+                title,
+                noun,
+                layout: Layout::Rows,
+                record: None,
+                encoding: Encoding::NATIVE,
+                columns: Vec::with_capacity(COLUMNS),
+                each,
+            },
+            items: Box::new(move |visit| rows().into_iter().try_for_each(|item| visit(&item))),
             locate: None,
-            derived: Vec::new(),
+            derived: Vec::with_capacity(COLUMNS),
         }
     }
 
@@ -152,7 +163,7 @@ impl<'a> Table<'a> {
 }
 
 type Derive<'a, T> = Box<dyn Fn(&T) -> Result<Value<'a>> + 'a>;
-type Items<'a, T> = Box<dyn Fn(&mut dyn FnMut(Result<&T>) -> ControlFlow<()>) -> ControlFlow<()> + 'a>;
+type Items<'a, T> = Box<dyn Fn(&mut dyn FnMut(&Result<T>) -> ControlFlow<()>) -> ControlFlow<()> + 'a>;
 type Locate<'a, T> = (&'a Elf<'a>, Box<dyn Fn(&T) -> u64 + 'a>);
 
 /// A table whose items still have their type, `T`.
@@ -194,7 +205,7 @@ impl<'a, T: 'a> Builder<'a, T> {
                     Value::Signed(number) => Value::Signed(number),
                     Value::Hex(number) => Value::Hex(number),
                     Value::Named(raw, vocabulary, machine) => Value::Named(raw, vocabulary, machine),
-                    other => Value::text(other.display(false)),
+                    other => Value::Text(other.display(false)),
                 })
             });
         }
@@ -261,7 +272,7 @@ impl<'a, T: 'a> Builder<'a, T> {
                     visit(Err(error));
                     return ControlFlow::Break(());
                 }
-                let Ok(item) = item.map_err(|error| visit(Err(error))) else {
+                let Ok(item) = item.as_ref().map_err(|&error| visit(Err(error))) else {
                     return ControlFlow::Continue(());
                 };
                 let place = locate.as_ref().map(|(elf, offset)| (elf, offset(item)));
@@ -272,7 +283,7 @@ impl<'a, T: 'a> Builder<'a, T> {
                 ControlFlow::Continue(())
             });
         };
-        Table { each: Box::new(each), ..table }
+        Table { each: Box::new(each), encoding, ..table }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a cell of a table holds.
 
 use std::fmt::{self, Display};
+use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use elfwright::Name;
@@ -8,6 +9,7 @@ use elfwright::field::{Encoding, FieldInfo, Notation, Symbolic, Vocabulary};
 use elfwright::read::Version;
 use elfwright::spec::{Machine, RelocationKind, SectionIndex};
 
+use crate::append;
 use crate::json::Hex;
 
 /// It prints in full, and so that two values are the same if they print the same.
@@ -91,8 +93,51 @@ impl<'a> Value<'a> {
     }
 
     /// The value as it prints, with symbols demangled if that is wanted.
-    pub fn display(&self, demangle: bool) -> impl Display {
-        Shown(self, demangle)
+    pub fn display(&self, demangle: bool) -> String {
+        let mut text = Vec::new();
+        self.append_to(&mut text, demangle);
+        String::from_utf8(text).expect("names are escaped")
+    }
+
+    /// The same, for loops.
+    pub fn append_to(&self, line: &mut Vec<u8>, demangle: bool) {
+        let mut shown = |value: &dyn Display| write!(line, "{value}").expect("writing to memory");
+        match *self {
+            Self::Nothing => {}
+            Self::Decimal(number) => append::decimal(line, number, 0),
+            Self::Signed(number) => shown(&number),
+            Self::Addend(number) => {
+                line.extend((number < 0).then_some(b'-'));
+                append::hex(line, number.unsigned_abs(), 1);
+            }
+            Self::Hex(number) | Self::Labelled(number, None) => append::hex(line, number, 1),
+            Self::Named(raw, vocabulary, machine) => {
+                let symbolic = vocabulary.symbolic(raw, machine.0);
+                match symbolic.name().filter(|_| !symbolic.is_flags()) {
+                    Some(name) => line.extend_from_slice(name.as_bytes()),
+                    None => shown(&symbolic),
+                }
+            }
+            Self::Labelled(_, Some(name)) => line.extend_from_slice(name.as_bytes()),
+            Self::Relocation(kind) => shown(&kind),
+            Self::Section(index, None) => append::decimal(line, index.into(), 0),
+            Self::Name(name) | Self::Section(_, Some(name)) => append::name(line, name),
+            Self::Symbol(name, version) => {
+                let demangled = demangle.then(|| Demangled::of(name)).flatten();
+                append::name(line, demangled.as_ref().map_or(name, Demangled::name));
+                if let Some((version, is_default)) = version {
+                    line.extend_from_slice(if is_default { b"@@" } else { b"@" });
+                    append::name(line, version);
+                }
+            }
+            Self::Text(ref text) => line.extend_from_slice(text.as_bytes()),
+            Self::Bytes(bytes) => shown(&Hex(bytes)),
+            Self::List(ref items) => spaced(line, items, |line, item| item.append_to(line, demangle)),
+            Self::Registers(ref registers) => spaced(line, registers, |line, &(name, value)| {
+                line.extend(name.bytes().chain([b'=']));
+                append::hex(line, value, 1);
+            }),
+        }
     }
 }
 
@@ -108,45 +153,11 @@ impl<'a> From<Name<'a>> for Value<'a> {
     }
 }
 
-struct Shown<'v, 'a>(&'v Value<'a>, bool);
-
-impl Display for Shown<'_, '_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(value, demangle) = *self;
-        match value {
-            Value::Nothing => Ok(()),
-            Value::Decimal(number) => write!(f, "{number}"),
-            Value::Signed(number) => write!(f, "{number}"),
-            Value::Addend(number) => {
-                write!(f, "{}{:#x}", if *number < 0 { "-" } else { "" }, number.unsigned_abs())
-            }
-            Value::Hex(number) | Value::Labelled(number, None) => write!(f, "{number:#x}"),
-            Value::Named(raw, vocabulary, machine) => write!(f, "{}", vocabulary.symbolic(*raw, machine.0)),
-            Value::Labelled(_, Some(name)) => f.write_str(name),
-            Value::Relocation(kind) => write!(f, "{kind}"),
-            Value::Section(index, None) => write!(f, "{index}"),
-            Value::Name(name) | Value::Section(_, Some(name)) => write!(f, "{name}"),
-            Value::Symbol(name, version) => {
-                match demangle.then(|| Demangled::of(*name)).flatten() {
-                    Some(demangled) => write!(f, "{}", demangled.name())?,
-                    None => write!(f, "{name}")?,
-                }
-                version.map_or(Ok(()), |(name, is_default)| {
-                    write!(f, "{}{name}", if is_default { "@@" } else { "@" })
-                })
-            }
-            Value::Text(text) => f.write_str(text),
-            Value::Bytes(bytes) => Hex(bytes).fmt(f),
-            Value::List(items) => spaced(f, items.iter().map(|item| Shown(item, demangle))),
-            Value::Registers(registers) => {
-                spaced(f, registers.iter().map(|(name, value)| format!("{name}={value:#x}")))
-            }
-        }
+fn spaced<T>(line: &mut Vec<u8>, items: &[T], append: impl Fn(&mut Vec<u8>, &T)) {
+    for (index, item) in items.iter().enumerate() {
+        line.extend((index != 0).then_some(b' '));
+        append(line, item);
     }
-}
-
-fn spaced(f: &mut fmt::Formatter<'_>, items: impl Iterator<Item = impl Display>) -> fmt::Result {
-    items.enumerate().try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { " " }))
 }
 
 /// A Rust or C++ symbol as its source spells it.
