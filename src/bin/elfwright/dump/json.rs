@@ -90,7 +90,8 @@ fn put(object: &mut Object<'_>, key: &str, value: &Value<'_>, demangle: bool) {
         Value::Named(raw, vocabulary, machine) => match vocabulary.symbolic(*raw, machine.0) {
             flags if flags.is_flags() => {
                 let names = |list: &mut List<'_>| flags.flags().for_each(|flag| list.name(name(flag.name)));
-                return object.put(key, *raw).list(&[key, "_name"].concat(), names);
+                object.put(key, *raw).list(&[key, "_name"].concat(), names);
+                object
             }
             constant => object.put(key, *raw).name_of(key, constant.name().map(name)),
         },
@@ -100,11 +101,12 @@ fn put(object: &mut Object<'_>, key: &str, value: &Value<'_>, demangle: bool) {
         Value::Text(text) => object.text(key, text),
         Value::Registers(registers) => object.put(key, Json::from_iter(registers.iter().copied())),
         Value::List(items) => {
-            return object.list(key, |list| {
+            object.list(key, |list| {
                 for item in items {
                     if let Value::Name(name) = item { list.name(*name) } else { list.put(item.raw()) }
                 }
             });
+            object
         }
         Value::Nothing | Value::Decimal(_) | Value::Hex(_) => object.put(key, value.raw()),
     };
