@@ -95,7 +95,7 @@ fn the_compiler_runs_on_its_edited_library() {
     let root = root.trim();
     let name = scratch.run(&format!("cd {root}/lib && ls librustc_driver*"));
     scratch.edit(&format!(
-        "{root}/lib/{0} --output {0} --add-rpath {root}/lib --add-needed libm.so.6 --strip-debug",
+        "{root}/lib/{0} --output {0} --add-rpath {root}/lib --add-needed libm.so.6 --add-needed libutil.so.1 --add-needed libanl.so.1 --strip-debug",
         name.trim()
     ));
     scratch.edit(&format!("{root}/bin/rustc --output rustc --set-rpath '$ORIGIN'"));

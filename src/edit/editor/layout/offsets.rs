@@ -93,6 +93,10 @@ impl Layout<'_> {
         if placement.padding > self.model.elf.size().saturating_add(MAX_PADDING) {
             refuse!("the file's alignments would take {} bytes of padding", placement.padding);
         }
+        let headers = &self.model.sections[self.program_headers];
+        if self.extension.is_some() && self.lead == 0 && headers.header.offset != headers.old.offset {
+            refuse!("the dynamic section has no room to grow in RELRO without moving the program headers");
+        }
         self.shift_empty_parts(&shifts);
         self.extension.into_iter().for_each(|extension| self.shorten_padding(extension));
         self.insert_loads(loads);

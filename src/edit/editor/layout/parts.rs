@@ -83,7 +83,7 @@ impl Layout<'_> {
     }
 
     /// The end of what must keep its distance from the file header.
-    pub(super) fn anchored_end(&self) -> u64 {
+    fn anchored_end(&self) -> u64 {
         let model = &self.model;
         let base = model.loads().next().map(|first| first.header.vaddr.wrapping_sub(first.header.offset));
         let first_notes = model.sections.iter().filter(|section| {
@@ -93,9 +93,9 @@ impl Layout<'_> {
                 && !section.is_homeless
                 && Some(addr.wrapping_sub(offset)) == base
         });
-        let ends = first_notes
-            .map(|note| note.home().end)
-            .chain(model.header_load().map(|load| load.file_range().end));
+        // BOLT puts the program headers after RELRO, which can then grow into the padding before them.
+        let headers = model.header_load().filter(|load| load.header.offset == 0 || self.extension.is_none());
+        let ends = first_notes.map(|note| note.home().end).chain(headers.map(|load| load.file_range().end));
         ends.fold(model.size_of::<Ehdr>(), u64::max)
     }
 

@@ -53,8 +53,9 @@ impl Layout<'_> {
         let load = model.loads().find(|load| encloses(&load.file_range(), &section.home()))?;
         let is_protected = protected.start == load.header.vaddr
             && section.old.addr.wrapping_sub(load.header.vaddr) == section.old.offset - load.header.offset;
-        // BOLT puts the program headers after this segment, which then cannot move or grow in the file.
-        let is_apart = load.header.offset >= self.anchored_end() && load.file_range().end <= model.elf.size();
+        let is_apart = load.header.offset >= model.size_of::<Ehdr>()
+            && load.file_range().end <= model.elf.size()
+            && model.header_load().is_none_or(|headers| !overlap(&headers.file_range(), &load.file_range()));
         if !is_protected || !is_apart {
             return None;
         }
