@@ -61,7 +61,8 @@ impl ElfModule {
             let place = symbol.at(pointer.offset.into());
             self.object.relocate(place, Reference::Pointer, target, pointer.addend).in_backend()?;
         }
-        self.symbols.end_definition(FuncOrDataId::Data(id))
+        self.symbols.end_definition(FuncOrDataId::Data(id));
+        Ok(())
     }
 
     fn custom_section(&mut self, name: &str, flags: SectionFlags) -> ModuleResult<SectionId> {

@@ -1,13 +1,16 @@
 //! Defining functions.
 
+use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{self, ExternalName};
 use cranelift_codegen::{CompiledCode, FinalizedMachReloc, FinalizedRelocTarget};
-use cranelift_module::{FuncId, FuncOrDataId, ModuleError, ModuleReloc, ModuleResult};
+use cranelift_module::{FuncId, FuncOrDataId, ModuleError, ModuleReloc, ModuleRelocTarget, ModuleResult};
 use elfwright::gc;
+use elfwright::spec::RelocationKind;
 use elfwright::write::{Function, SymbolId};
 
 use crate::error::{IntoModuleResult, refusal};
 use crate::relocation::kind_in_code;
+use crate::s390x::GotLoad;
 use crate::{ElfModule, s390x};
 
 impl ElfModule {
@@ -40,7 +43,8 @@ impl ElfModule {
             self.unwind.add(symbol, &*self.isa, compiled)?;
         }
         self.lines.add(id, symbol, function, compiled);
-        self.symbols.end_definition(FuncOrDataId::Func(id))
+        self.symbols.end_definition(FuncOrDataId::Func(id));
+        Ok(())
     }
 
     /// Gives the collector the frame of a function that is defined by its bytes, before or after this call.
@@ -68,7 +72,8 @@ impl ElfModule {
         if self.options.safepoints == Some(true) {
             self.safepoints.add_opaque(id, symbol);
         }
-        self.symbols.end_definition(FuncOrDataId::Func(id))
+        self.symbols.end_definition(FuncOrDataId::Func(id));
+        Ok(())
     }
 
     fn add_code(
@@ -78,32 +83,64 @@ impl ElfModule {
         original: &[u8],
         relocations: &[ModuleReloc],
     ) -> ModuleResult<()> {
-        let (machine, is_rewritten) = (self.object.target().machine, s390x::needs_rewriting(self));
-        let rewrite = |relocation| is_rewritten.then(|| s390x::GotLoad::replacing(relocation, original))?;
-        let mut code = original.to_vec();
-        relocations.iter().filter_map(rewrite).for_each(|load| load.write(&mut code));
+        if s390x::needs_rewriting(self) {
+            let (mut code, load) =
+                (original.to_vec(), |relocation: &_| GotLoad::replacing(relocation, original));
+            relocations.iter().filter_map(load).for_each(|load| load.write(&mut code));
+            self.place_code(symbol, alignment, code)?;
+            relocations.iter().try_for_each(|relocation| match load(relocation) {
+                Some(load) => self.refer(symbol, &relocation.name, load.relocation()),
+                None => self.add_relocation(symbol, relocation, original),
+            })
+        } else {
+            self.place_code(symbol, alignment, original.to_vec())?;
+            for relocation in relocations {
+                self.add_relocation(symbol, relocation, original)?;
+            }
+            Ok(())
+        }
+    }
 
+    #[inline(always)]
+    fn place_code(&mut self, symbol: SymbolId, alignment: u64, code: Vec<u8>) -> ModuleResult<()> {
         let function = Function::declared(symbol, code).align(alignment.max(self.least_alignment));
         let function = if self.options.per_function_section { function.own_section() } else { function };
-        self.object.define(function).in_backend()?;
+        self.object.define(function).map(drop).in_backend()
+    }
 
-        for relocation in relocations {
-            let (offset, kind, addend) = match rewrite(relocation) {
-                Some(load) => load.relocation(),
-                None => match kind_in_code(machine, relocation, original) {
-                    Some(kind) => (relocation.offset.into(), kind, relocation.addend),
-                    None => {
-                        let (name, kind) = (self.object.symbol(symbol).name(), relocation.kind);
-                        return Err(refusal!(
-                            "function `{name}`: {kind:?} is no ELF relocation of {machine}"
-                        ));
-                    }
-                },
-            };
-            let target = self.symbols.resolve(&mut self.object, &relocation.name)?;
-            self.object.relocate(symbol.at(offset), kind, target, addend).in_backend()?;
+    #[inline(always)]
+    fn add_relocation(
+        &mut self,
+        function: SymbolId,
+        relocation: &ModuleReloc,
+        code: &[u8],
+    ) -> ModuleResult<()> {
+        match kind_in_code(self.object.target().machine, relocation, code) {
+            Some(kind) => {
+                self.refer(function, &relocation.name, (relocation.offset.into(), kind, relocation.addend))
+            }
+            None => Err(self.foreign(function, relocation.kind)),
         }
-        Ok(())
+    }
+
+    #[inline(always)]
+    fn refer(
+        &mut self,
+        function: SymbolId,
+        target: &ModuleRelocTarget,
+        (offset, kind, addend): (u64, RelocationKind, i64),
+    ) -> ModuleResult<()> {
+        let target = match self.symbols.declared(target) {
+            Some(symbol) => symbol,
+            None => self.symbols.resolve(&mut self.object, target)?,
+        };
+        self.object.relocate(function.at(offset), kind, target, addend).in_backend()
+    }
+
+    #[cold]
+    fn foreign(&self, function: SymbolId, kind: Reloc) -> ModuleError {
+        let (name, machine) = (self.object.symbol(function).name(), self.object.target().machine);
+        refusal!("function `{name}`: {kind:?} is no ELF relocation of {machine}")
     }
 }
 

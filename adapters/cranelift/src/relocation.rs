@@ -5,7 +5,7 @@ use cranelift_module::ModuleReloc;
 use elfwright::spec::*;
 
 /// The type of a relocation in `code`, unless it is for another format or machine.
-#[inline]
+#[inline(always)]
 pub(crate) fn kind_in_code(
     machine: Machine,
     relocation: &ModuleReloc,

@@ -56,6 +56,15 @@ impl Entries {
     }
 
     #[inline]
+    fn get_mut(&mut self, id: FuncOrDataId) -> Option<&mut Entry> {
+        // Indexing would grow the map to any id.
+        self.get(id)?;
+        match id {
+            FuncOrDataId::Func(id) => self.functions[id].as_mut(),
+            FuncOrDataId::Data(id) => self.data[id].as_mut(),
+        }
+    }
+
     fn set(&mut self, id: FuncOrDataId, entry: Entry) {
         match id {
             FuncOrDataId::Func(id) => self.functions[id] = Some(entry),
@@ -164,30 +173,44 @@ impl Symbols {
     }
 
     /// Checks that something can be defined, and returns its symbol.
-    #[inline]
+    #[inline(always)]
     pub fn begin_definition(&mut self, id: FuncOrDataId) -> ModuleResult<SymbolId> {
-        let entry = self.entry(id)?;
-        if !entry.linkage.is_definable() {
-            return Err(ModuleError::InvalidImportDefinition(self.name(id).into()));
-        } else if entry.state != State::Declared {
-            return Err(ModuleError::DuplicateDefinition(self.name(id).into()));
+        match self.entries.get_mut(id) {
+            Some(entry) if entry.state == State::Declared && entry.linkage != Linkage::Import => {
+                entry.state = State::Incomplete;
+                Ok(entry.symbol)
+            }
+            _ => Err(self.undefinable(id)),
         }
-        self.entries.set(id, Entry { state: State::Incomplete, ..entry });
-        Ok(entry.symbol)
     }
 
-    #[inline]
-    pub fn end_definition(&mut self, id: FuncOrDataId) -> ModuleResult<()> {
-        self.entry(id).map(|entry| self.entries.set(id, Entry { state: State::Defined, ..entry }))
+    #[cold]
+    fn undefinable(&self, id: FuncOrDataId) -> ModuleError {
+        match self.entry(id) {
+            Ok(entry) if entry.linkage.is_definable() => {
+                ModuleError::DuplicateDefinition(self.name(id).into())
+            }
+            Ok(_) => ModuleError::InvalidImportDefinition(self.name(id).into()),
+            Err(error) => error,
+        }
     }
 
-    /// The symbol that a relocation names.
-    #[inline]
+    #[inline(always)]
+    pub fn end_definition(&mut self, id: FuncOrDataId) {
+        self.entries.get_mut(id).into_iter().for_each(|entry| entry.state = State::Defined);
+    }
+
+    /// The symbol that a relocation names, if that is a declared function or data object, as nearly all are.
+    #[inline(always)]
+    pub fn declared(&self, target: &ModuleRelocTarget) -> Option<SymbolId> {
+        let ModuleRelocTarget::User { namespace, index } = *target else { return None };
+        self.user(namespace, index).map(|entry| entry.symbol)
+    }
+
+    /// The symbol that any relocation names.
     pub fn resolve(&mut self, object: &mut Object<'_>, target: &ModuleRelocTarget) -> ModuleResult<SymbolId> {
         match *target {
-            ModuleRelocTarget::User { namespace, index } => {
-                self.user(namespace, index).map(|entry| entry.symbol).ok_or_else(|| undeclared(target))
-            }
+            ModuleRelocTarget::User { .. } => self.declared(target).ok_or_else(|| undeclared(target)),
             ModuleRelocTarget::LibCall(libcall) => self.libcall(object, libcall),
             ModuleRelocTarget::FunctionOffset(function, offset) => self.label(object, function, offset),
             ModuleRelocTarget::KnownSymbol(KnownSymbol::ElfGlobalOffsetTable) => {
