@@ -122,5 +122,26 @@ fn load(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, images, jitdump, load);
+/// Loads one function many times over, so that all are live at once, and drops them in a scattered order.
+fn pieces(criterion: &mut Criterion) {
+    let target = Target::host().unwrap();
+    let mut object = Object::new(target);
+    let function = object.define(Function::new(NAME, &CODE).global()).unwrap();
+    unwind::attach(&mut object, [(function, Frame::new(&target, &[]).unwrap())]).unwrap();
+
+    let mut group = criterion.benchmark_group("jit-pieces");
+    group.sample_size(10).sampling_mode(SamplingMode::Flat);
+    for count in [2_000, 20_000] {
+        group.throughput(Throughput::Elements(count)).bench_function(count.to_string(), |bencher| {
+            bencher.iter(|| {
+                // SAFETY: None of its code runs.
+                let load = |_| unsafe { jit::load(&object, |_| None) }.unwrap();
+                let mut all = Vec::from_iter((0..count).map(load));
+                all.sort_by_key(|loaded| loaded.range().start.reverse_bits());
+            });
+        });
+    }
+}
+
+criterion_group!(benches, images, jitdump, load, pieces);
 criterion_main!(benches);

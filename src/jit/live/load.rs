@@ -61,6 +61,21 @@ pub fn process_symbol(name: Name<'_>) -> Option<*const ()> {
 }
 
 /// How to load objects. Exceptions and the collector always learn of the code, debuggers and perf on request.
+///
+/// ```
+/// use elfwright::jit::Loader;
+/// use elfwright::write::Data;
+/// use elfwright::{Object, Target};
+///
+/// let mut object = Object::new(Target::host().unwrap());
+/// let answer = object.define(Data::new("answer", &[42]))?;
+/// // SAFETY: The object has no code, and its byte is read while it is loaded.
+/// unsafe {
+///     let loaded = Loader::new().debugger(true).load(&object, |_| None)?;
+///     assert_eq!(*loaded.address(answer).unwrap().cast::<u8>(), 42);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Loader {
