@@ -170,7 +170,7 @@ impl Layout<'_> {
             self.settle(block, block.room.start);
             blocks[index].room.end = end.max(blocks[index].room.end);
         } else if let Some(extension) = self.find_extension(block.members[0]) {
-            self.extension = Some(extension);
+            self.choose_extension(extension);
             return Ok(true);
         }
         blocks[index].is_homeless = !fits;

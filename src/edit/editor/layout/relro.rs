@@ -105,11 +105,22 @@ impl Layout<'_> {
         };
         let collides = |other: &Segment| {
             crosses(other.file_range())
+                && (other.header.kind, other.header.vaddr) != (PT_GNU_RELRO, load.header.vaddr)
                 || other.is_load() && other.header != load.header && overlap(&other.addresses(), spare)
         };
         !self.model.sections.iter().enumerate().any(is_in_the_way)
             && !self.model.segments.iter().any(collides)
             && !self.model.vacated.iter().cloned().any(crosses)
+    }
+
+    /// Settles on a place. BOLT lets RELRO claim the next segment's bytes, which would tie the two together.
+    pub(super) fn choose_extension(&mut self, extension: Extension) {
+        for Segment { header, .. } in &mut self.model.segments {
+            if header.kind == PT_GNU_RELRO && header.vaddr == extension.load.vaddr {
+                header.filesz = header.filesz.min(extension.load.filesz);
+            }
+        }
+        self.extension = Some(extension);
     }
 
     /// Extends the segment, which has just been moved by `shift`, and RELRO to take in the section.
