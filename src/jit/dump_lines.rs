@@ -52,7 +52,7 @@ impl<'a> DumpLines<'a> {
 
     fn entries(&self) -> impl Iterator<Item = Result<(DebugEntry, Name<'a>)>> + use<'a> {
         // A name that costs the file one byte must not cost its readers without bound.
-        const MAX_REPEATED: u64 = 4096;
+        const MAX_REPEATED: u64 = 1024;
         let Self { info: DebugInfo { count: mut left, .. }, entries: mut rest, name_length } = *self;
         let mut file = Name::default();
         until_error(move || {

@@ -175,3 +175,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn only_a_file_name_of_reasonable_length_can_be_repeated() {
+    for (length, is_read) in [(1024, true), (1025, false)] {
+        let (mut dump, name) = (Builder::new(62, false), vec![b'x'; length]);
+        let entry = |file| [Long(0x1000), Word(7), Word(0), Bytes(file), Bytes(b"\0")];
+        let fields = [Long(0x1000), Long(2)].into_iter().chain(entry(&name)).chain(entry(b"\xff"));
+        dump.record(2, &Vec::from_iter(fields));
+        let record = Dump::parse(&dump.bytes).unwrap().records().next().unwrap();
+        assert_eq!(record.is_ok(), is_read);
+        assert!(record.err().is_none_or(|error| matches!(error.kind, ErrorKind::OverLimit { .. })));
+    }
+}

@@ -19,8 +19,11 @@ fn placed(run: &Run) -> impl Iterator<Item = (u64, u8)> {
     run.bytes().iter().enumerate().map(|(index, &byte)| (run.offset_of(index), byte))
 }
 
+/// A byte after its source's ID, or a gap.
+type Found = Result<(u8, u8), Gap>;
+
 /// The pieces, apart from where one run ends and the next starts.
-fn byte_by_byte(deformatter: Deformatter, chunks: &[&[u8]]) -> Vec<(u64, Result<(u8, u8), Gap>)> {
+fn byte_by_byte(deformatter: Deformatter, chunks: &[&[u8]]) -> Vec<(u64, Found)> {
     let spread = |piece| match piece {
         Piece::Run(run) => placed(&run).map(|(offset, byte)| (offset, Ok((run.id, byte)))).collect(),
         Piece::Gap { offset, gap } => vec![(offset, Err(gap))],
