@@ -108,6 +108,45 @@ fn a_run_does_what_its_edits_do_one_by_one() {
     }
 }
 
+/// As in the libraries that rustc makes.
+#[test]
+fn a_section_that_holds_a_dynamic_symbol_is_refused_at_once() {
+    let scratch = Scratch::new();
+    scratch.write("a.s", ".section .note.GNU-stack\n.section .rustc\n.globl metadata\nmetadata: .long 1\n");
+    scratch.run("cc -shared -nostdlib a.s -o a.so");
+    let mut editor = Editor::open(scratch.path("a.so")).unwrap();
+    editor.add_section(NewSection::new(".own", b"abc")).unwrap();
+    assert!(matches!(editor.remove_section(".rustc"), Err(edit::Error::Refused(_))));
+    editor.add_symbols(SymbolTable::Dynamic, [NewSymbol::new("own", 0).in_section(".own")]).unwrap();
+    assert!(matches!(editor.remove_section(".own"), Err(edit::Error::Refused(_))));
+    assert!(editor.elf().unwrap().dynamic_symbols().unwrap().find("own").unwrap().is_some());
+}
+
+#[test]
+fn dynamic_names_with_no_room_are_refused_at_once() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int first(void) { return 1; }");
+    scratch.write("script", "SECTIONS { . = SIZEOF_HEADERS; .text : { *(.text*) } }");
+    scratch.run("cc -shared -nostdlib a.c -o a.so -Wl,-T,script,--build-id=none,-z,noseparate-code");
+    let mut editor = Editor::open(scratch.path("a.so")).unwrap();
+    editor.rename_dynamic_symbol("first", "other").unwrap();
+    assert!(matches!(editor.rename_dynamic_symbol("other", "x".repeat(99)), Err(edit::Error::Refused(_))));
+    assert!(editor.elf().unwrap().dynamic_symbols().unwrap().find("other").unwrap().is_some());
+}
+
+#[test]
+fn the_loaders_relocations_keep_their_name_as_they_do_in_a_run() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "void far(void); void near(void) { far(); }");
+    scratch.run("cc -shared -fPIC a.c -o a.so");
+    let mut editor = Editor::open(scratch.path("a.so")).unwrap();
+    // gold ties the table to `.plt`, and GNU ld to the GOT.
+    let plt = editor.elf().unwrap().section(".plt").unwrap().unwrap().index();
+    editor.set(&[format!("section[.rela.plt].sh_info={plt}").parse().unwrap()]).unwrap();
+    editor.rename_section(".plt", ".stubs").unwrap();
+    assert!(editor.elf().unwrap().section(".rela.plt").unwrap().is_some());
+}
+
 /// Were each edit to go through the tables, this would take minutes.
 #[test]
 fn thousands_of_edits_link_and_run() {
@@ -138,4 +177,16 @@ fn thousands_of_edits_link_and_run() {
            int main(void) { printf("%ld %s\n", renamed2998[0][1], extra41); }"#,
     );
     assert_eq!(scratch.run("cc main.c a.o && ./a.out"), "2999 41\n");
+}
+
+#[test]
+fn thousands_of_dynamic_symbols_are_renamed_and_found() {
+    const COUNT: usize = 3000;
+    let scratch = grouped(COUNT);
+    scratch.run("cc -shared -nostdlib a.o -o a.so");
+    let mut editor = Editor::open(scratch.path("a.so")).unwrap();
+    (0..COUNT).for_each(|n| editor.rename_dynamic_symbol(format!("v{n}"), format!("renamed{n}")).unwrap());
+    editor.write_file(scratch.path("a.so")).unwrap();
+    scratch.write("main.c", "extern long *renamed40[]; int main(void) { return renamed40[0][1] != 41; }");
+    scratch.run("cc -fPIC main.c ./a.so && ./a.out");
 }

@@ -96,7 +96,7 @@ impl Editor<'_> {
         )
     }
 
-    /// Renames a section, and the relocation sections that are named after it.
+    /// Renames a section, and the relocation sections that are named after it, other than the loader's.
     pub fn rename_section(&mut self, name: impl AsRef<[u8]>, new_name: impl AsRef<[u8]>) -> Result<()> {
         let (name, new_name) = (name.as_ref(), new_name.as_ref());
         let at_once = |model: &mut Model<'_>| {
@@ -104,6 +104,21 @@ impl Editor<'_> {
             model.rename_sections(renamed.collect())
         };
         self.apply_by_name(|draft, _| draft.sections.rename(name, new_name), |editor| editor.apply(at_once))
+    }
+
+    /// Gives each section the name that `choose` has for it, all at once, so that two can swap names. Returns their
+    /// number. Relocation sections follow as with [`rename_section`](Self::rename_section).
+    pub fn rename_sections<'n>(
+        &mut self,
+        mut choose: impl FnMut(&read::Section<'_>) -> Option<&'n [u8]>,
+    ) -> Result<usize> {
+        self.apply(|model| {
+            let sections = model.elf.sections()?.iter().skip(1);
+            let renamed: Vec<_> =
+                sections.filter_map(|it| Some((it.index() as usize, choose(&it)?.to_vec()))).collect();
+            let count = renamed.len();
+            model.rename_sections(renamed).map(|()| count)
+        })
     }
 
     /// The contents of the first section of this name, expanded if they are compressed.
@@ -276,7 +291,10 @@ impl Model<'_> {
     /// Gives sections, which are in order, new names, and likewise the relocation sections named after them.
     pub(super) fn rename_sections(&mut self, mut renamed: Vec<(usize, Vec<u8>)>) -> Result<()> {
         let (sections, own) = (self.elf.sections()?, renamed.len());
-        for table in sections.iter().filter(|section| section.holds_relocations()) {
+        let is_image = self.is_image();
+        let is_for_loader = |table: &read::Section<'_>| is_image && table.flags.contains(SHF_ALLOC);
+        for table in sections.iter().filter(|section| section.holds_relocations() && !is_for_loader(section))
+        {
             let find =
                 |index: u32| renamed[..own].binary_search_by_key(&(index as usize), |&(index, _)| index);
             if let (Ok(found), Err(_)) = (find(table.info), find(table.index()))

@@ -46,14 +46,14 @@ impl Draft {
         Some(Self { sections, symbols: [None, None], addressing: model.addressing() })
     }
 
-    /// A table's symbols, with the sections. It has none if it is missing or unreadable.
+    /// A table's symbols, with the sections. It has none if it is missing or unreadable, or is loaded and cannot grow.
     fn symbols(
         &mut self,
         image: &Image<'_>,
         table: SymbolTable,
     ) -> Option<(&mut SymbolDraft, &mut SectionDraft)> {
         let slot = &mut self.symbols[table as usize];
-        if slot.is_none() {
+        if slot.is_none() && (table == SymbolTable::Full || has_room_for_dynamic_names(image)) {
             *slot = SymbolDraft::new(&mut Model::load(image).ok()?, table).ok()?;
         }
         Some((slot.as_mut()?, &mut self.sections))
@@ -78,7 +78,12 @@ impl Draft {
         let addressing = self.addressing;
         let Some((symbols, sections)) = self.symbols(image, table) else { return Ok(Outcome::Declined) };
         let find = |name: &[u8]| sections.first(name).map(|index| (index as u32, sections.header(index)));
-        symbols.add(new.iter().map(|symbol| symbol.entry(addressing, find)).collect::<Result<_>>()?)
+        let entries: Vec<_> =
+            new.iter().map(|symbol| symbol.entry(addressing, find)).collect::<Result<_>>()?;
+        if table == SymbolTable::Dynamic {
+            entries.iter().for_each(|entry| sections.hold(entry.section));
+        }
+        symbols.add(entries)
     }
 
     pub fn remove_section(&mut self, image: &Image<'_>, name: &[u8]) -> Result<Outcome> {
@@ -121,6 +126,17 @@ impl Draft {
         }
         edited.map_or_else(|| Ok(Image::new(image.pieces().clone())?), Ok)
     }
+}
+
+/// Tries whether the names of the dynamic symbols can outgrow their place, and any padding after it.
+fn has_room_for_dynamic_names(image: &Image<'_>) -> bool {
+    const LARGEST_PAGE: usize = 64 << 10;
+    let grow = |model: &mut Model<'_>| {
+        let Some(symbols) = model.symbol_table(SymbolTable::Dynamic)? else { return Ok(()) };
+        let names = model.strings_of(symbols)?;
+        model.update(names, [model.contents(names)?, &alloc::vec![0; LARGEST_PAGE]].concat())
+    };
+    super::edited(image, grow).is_ok()
 }
 
 /// Whether removing a section of this kind takes more than renumbering.

@@ -25,7 +25,7 @@ pub(in crate::edit::editor) struct SectionDraft {
     names: Names,
     renamed: BTreeSet<usize>,
     ties: Ties,
-    /// How many of the sections that stay link to each.
+    /// How many of the sections that stay link to each, and how many dynamic symbols are in it.
     link_counts: BTreeMap<usize, usize>,
     file_kind: FileKind,
     target: Target,
@@ -43,7 +43,7 @@ impl SectionDraft {
         let headers = || model.sections.iter().map(|section| section.header);
         let mut link_counts = BTreeMap::new();
         headers().skip(1).flat_map(links).for_each(|link| *link_counts.entry(link).or_default() += 1);
-        Ok(Self {
+        let mut draft = Self {
             sections: headers().map(|header| Section::existing(header, false)).collect(),
             names: Names::new(model.elf.sections()?.names()?, headers().map(|header| header.name))?,
             renamed: BTreeSet::new(),
@@ -57,7 +57,18 @@ impl SectionDraft {
                 .any(|it| unknown_links(it, model.header.machine).next().is_some()),
             has_symbols: model.of_kind(SHT_SYMTAB).next().is_some(),
             is_changed: false,
-        })
+        };
+        if model.of_kind(SHT_DYNSYM).next().is_some() {
+            for symbol in model.elf.dynamic_symbols()? {
+                draft.hold(symbol.section_index()?);
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Notes that a dynamic symbol is in a section, as rustc's is in `.rustc`. Only the long way can then remove that.
+    pub(super) fn hold(&mut self, section: Option<u32>) {
+        section.into_iter().for_each(|index| *self.link_counts.entry(index as usize).or_default() += 1);
     }
 
     pub(super) fn first(&self, name: &[u8]) -> Option<usize> {
