@@ -68,6 +68,7 @@ fn what_cannot_be_right_is_refused() {
     expression.op_addr(address);
     assert_eq!(attach(address, 17, None), "symbol `f`: ends at 0x11, past the size of 0x10");
     assert!(attach(Address::Constant(0x1000), 16, None).contains("belongs to a symbol"));
+    #[cfg(target_pointer_width = "64")]
     assert!(attach(Address::Symbol { symbol: 1 << 32, addend: 0 }, 16, None).contains("another object"));
     assert!(
         attach(address, 16, Some(CallFrameInstruction::CfaExpression(expression))).contains("expression")
