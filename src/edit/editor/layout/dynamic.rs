@@ -22,6 +22,8 @@ const START_UP_CODE: u64 = 32;
 /// Code that takes the addresses of both ends of an array does so within this distance.
 const NEARBY: u64 = 256;
 
+const WAY_OUT: &str = "allow-dynamic-move overrides this";
+
 impl Layout<'_> {
     /// Refuses the place that the dynamic section has been given, if the program would suffer from it.
     pub(super) fn check_dynamic_move(&self) -> Result<()> {
@@ -31,9 +33,13 @@ impl Layout<'_> {
         if !section.is_homeless || self.extension.is_some_and(|it| it.address == section.old.addr) {
             return Ok(());
         } else if self.extension.is_none() && model.protected_pages(&section.old).is_some() {
-            refuse!("the dynamic section has no room to grow in RELRO, and outside it would stay writable");
+            refuse!(
+                "the dynamic section has no room to grow in RELRO, and outside it would stay writable; {WAY_OUT}"
+            );
         } else if let Some(place) = model.find_mention(&section.old)? {
-            refuse!("the dynamic section would have to move, and the program names `_DYNAMIC` at {place:#x}");
+            refuse!(
+                "the dynamic section would have to move, and the program names `_DYNAMIC` at {place:#x}; {WAY_OUT}"
+            );
         }
         Ok(())
     }
