@@ -6,7 +6,7 @@ use elfwright::read::Elf;
 use elfwright::spec::*;
 
 use super::{Edits, with_program};
-use crate::support::ELFWRIGHT;
+use crate::support::{ELFWRIGHT, Scratch};
 
 #[test]
 fn a_file_is_replaced_through_its_link_and_keeps_its_mode() {
@@ -92,6 +92,31 @@ fn a_list_of_names_reads_as_editors_save_it() {
         scratch.write("names", text);
         scratch.assert_refused("program", "--redefine-syms names", reason);
     }
+}
+
+#[test]
+fn sections_are_renamed_all_at_once() {
+    let scratch = Scratch::new();
+    scratch.write("a.s", ".section .a\n.byte 1\n.section .b\n.dc.a far\n.section .c\n.byte 1, 2\n");
+    scratch.run("cc -c a.s");
+    scratch.assert_refused("a.o", "--rename-section .a=.x --rename-section .a=.y", "both `.x` and `.y`");
+    scratch.assert_refused("a.o", "--rename-section .a=.x --rename-section .x=.y", "no section `.x`");
+    scratch.edit("a.o --rename-section .a=.b --rename-section .b=.c --rename-section .c=.a");
+
+    let bytes = scratch.read("a.o");
+    let section = |name| Elf::parse(&bytes).unwrap().section(name).unwrap().unwrap();
+    assert_eq!([".b", ".a"].map(|name| section(name).size), [1, 2]);
+    assert_eq!(section(".rela.c").info, section(".c").index());
+}
+
+#[test]
+fn sections_made_for_a_mixed_segment_keep_the_frame_index_as_data() {
+    let scratch = with_program("-Wl,-z,noseparate-code");
+    scratch.edit("program --set header.e_shoff=0 --set header.e_shnum=0 --set header.e_shstrndx=0");
+    scratch.edit("program --add-section .source=program.c");
+    let bytes = scratch.read("program");
+    assert_eq!(Elf::parse(&bytes).unwrap().section(".eh_frame_hdr").unwrap().unwrap().flags, SHF_ALLOC);
+    assert_eq!(scratch.run("./program"), "42\n");
 }
 
 #[test]

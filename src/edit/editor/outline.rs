@@ -218,7 +218,7 @@ impl Model<'_> {
                 ..Shdr::default()
             };
             header.flags.set(SHF_WRITE, flags.contains(PF_W));
-            header.flags.set(SHF_EXECINSTR, flags.contains(PF_X));
+            header.flags.set(SHF_EXECINSTR, flags.contains(PF_X) && name != ".eh_frame_hdr");
             header.flags.set(SHF_TLS, tls.is_some());
             outlines.push(Outline::new(name, header));
         }

@@ -5,14 +5,14 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use elfwright::edit::{NewSection, NewSegment};
+use elfwright::edit::{Editor, NewSection, NewSegment};
 use elfwright::field::{Encoding, Record};
 use elfwright::spec::*;
 use elfwright::write::Note;
 use hashbrown::{HashMap, HashSet};
 
 use super::args::Pair;
-use super::{Job, bad_value, bytes};
+use super::{Job, bad_value, bytes, not_found, renamed_twice};
 use crate::input::{InFile, Input, is_stdin};
 use crate::number;
 
@@ -59,6 +59,25 @@ fn segment_flags(letters: &str) -> Option<SegmentFlags> {
 
 fn three_parts(text: &OsStr) -> Option<[&str; 3]> {
     text.to_str()?.splitn(3, ':').collect::<Vec<_>>().try_into().ok()
+}
+
+/// Renames all at once, as objcopy does, so that a new name is never taken for an old one.
+fn rename_sections(editor: &mut Editor<'_>, renames: &[(&[u8], &[u8])]) -> Result<()> {
+    let mut by_name = HashMap::new();
+    for &(name, new) in renames {
+        if let Some((other, _)) = by_name.insert(name, (new, false)).filter(|&(other, _)| other != new) {
+            return Err(renamed_twice("section", [name, other, new]));
+        }
+    }
+    if !renames.is_empty() {
+        editor.rename_sections(|section| {
+            let (new, is_found) = by_name.get_mut(section.name().ok()?.as_bytes())?;
+            *is_found = true;
+            Some(*new)
+        })?;
+    }
+    let absent = renames.iter().find(|(name, _)| !by_name[name].1);
+    absent.map_or(Ok(()), |(name, _)| Err(not_found("section", name)))
 }
 
 impl Job<'_, '_> {
@@ -134,7 +153,7 @@ impl Job<'_, '_> {
         for (name, new) in &args.rename_section {
             let with_flags = clap_lex::OsStrExt::split_once(&**new, ",");
             flags.extend(with_flags.map(|(_, words)| (&**name, words)));
-            renames.push((name, with_flags.map_or(&**new, |(new, _)| new)));
+            renames.push((bytes(name), bytes(with_flags.map_or(&**new, |(new, _)| new))));
         }
         self.check_contents_flags(&flags)?;
 
@@ -148,7 +167,7 @@ impl Job<'_, '_> {
         for (name, text) in args.set_section_alignment.iter().filter(is_there) {
             editor.set_section_alignment(bytes(name), section_alignment(text)?)?;
         }
-        renames.into_iter().try_for_each(|(name, new)| editor.rename_section(bytes(name), bytes(new)))?;
+        rename_sections(editor, &renames)?;
         args.set_build_id.iter().try_for_each(|id| editor.set_build_id(id))?;
         if args.set_execstack || args.clear_execstack {
             editor.set_executable_stack(args.set_execstack)?;

@@ -254,6 +254,11 @@ fn not_found(what: &str, name: &[u8]) -> anyhow::Error {
     edit::Error::NotFound(format!("{what} `{}`", elfwright::Name::new(name))).into()
 }
 
+fn renamed_twice(what: &str, names: [&[u8]; 3]) -> anyhow::Error {
+    let [old, first, second] = names.map(elfwright::Name::new);
+    anyhow::anyhow!("{what} `{old}` is to become both `{first}` and `{second}`")
+}
+
 /// A usage error about one flag's value.
 fn bad_value(flag: &str, value: &OsStr, why: impl std::fmt::Display) -> anyhow::Error {
     usage(format_args!("--{flag}: `{}`: {why}", elfwright::Name::new(bytes(value))))

@@ -11,7 +11,7 @@ use elfwright::spec::*;
 use hashbrown::HashMap;
 
 use super::args::Pair;
-use super::{Job, bad_value, bytes, not_found};
+use super::{Job, bad_value, bytes, not_found, renamed_twice};
 use crate::input::{InFile, Input};
 use crate::number;
 
@@ -115,8 +115,7 @@ impl Job<'_, '_> {
                 (by_name.insert(name, (change, false)), change)
                 && other != new
             {
-                let [name, new, other] = [name, new, other].map(Name::new);
-                bail!("symbol `{name}` is to become both `{other}` and `{new}`");
+                return Err(renamed_twice("symbol", [name, other, new]));
             }
         }
         if !by_name.is_empty() {
