@@ -63,6 +63,8 @@ fn an_elf64_object_is_written_linked_and_read() {
     let relocation = elf.relocations().next().unwrap().unwrap();
     assert_eq!(relocation.symbol().unwrap().unwrap().name().unwrap(), "answer");
     assert!(relocation.record_offset() > 1 << 32);
+    #[cfg(feature = "check")]
+    assert_eq!(elfwright::check::check(&elf), []);
     assert!(stream.bytes_read() < 1 << 20);
 }
 
