@@ -13,7 +13,7 @@ mod field;
 mod gc;
 #[cfg(feature = "import")]
 mod import;
-#[cfg(feature = "jit")]
+#[cfg(all(feature = "jit", target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod jit;
 #[cfg(feature = "link")]
 mod link;

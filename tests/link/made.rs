@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use elfwright::link::{BuildId, Executable, SharedLibrary, StubLibrary};
 use elfwright::spec::*;
-use elfwright::write::{Data, Function, Note, Reference, Section};
+use elfwright::write::{Function, Note, Reference, Section};
 use elfwright::{Elf, Object, Target};
 
 use super::assert_safe;
@@ -147,7 +147,7 @@ fn a_program_runs_against_the_hosts_libc() {
     let code = b"\x50\x48\x8d\x3d\0\0\0\0\xe8\0\0\0\0\x58\x31\xc0\xc3";
     let mut object = Object::new(Target::X86_64);
     let main = object.define(Function::new("main", code).global()).unwrap();
-    let message = object.define(Data::string("message", b"Hello")).unwrap();
+    let message = object.define(elfwright::write::Data::string("message", b"Hello")).unwrap();
     let puts = object.import("puts").unwrap();
     object.relocate(main.at(4), Reference::PcRelative32, message, -4).unwrap();
     object.relocate(main.at(9), Reference::Call, puts, 0).unwrap();
