@@ -34,6 +34,7 @@ impl<'a> Object<'a> {
         let Definition { size, is_thumb, .. } = *definition;
         let align = definition.align.unwrap_or_else(|| self.natural_alignment(definition));
         check_alignment(align)?;
+        let align = align.max(self.least_alignment(definition));
         Sym::ST_SIZE.check(size, self.target.class())?;
         if is_thumb && self.target.machine != EM_ARM {
             return Err(ErrorKind::Invalid("only ARM has Thumb code"));
@@ -75,15 +76,27 @@ impl<'a> Object<'a> {
         Ok((symbol, section))
     }
 
+    /// Code with less could not be run or branched to, and on ARM an odd address would stand for Thumb code.
+    #[inline]
+    fn least_alignment(&self, definition: &Definition<'_, '_>) -> u64 {
+        match (self.target.machine.family(), definition.home) {
+            // It forms addresses in halfwords, so it cannot reach an odd one.
+            (EM_S390, _) => 2,
+            (EM_RISCV, Home::Text) => 2,
+            (EM_ARM, Home::Text) if definition.is_thumb => 2,
+            (EM_ARM | EM_AARCH64 | EM_PPC | EM_PPC64 | EM_MIPS | EM_SPARC | EM_LOONGARCH, Home::Text) => 4,
+            (EM_BPF, Home::Text) => 8,
+            _ => 1,
+        }
+    }
+
     #[inline]
     fn natural_alignment(&self, definition: &Definition<'_, '_>) -> u64 {
-        // s390x forms addresses in halfwords, so it cannot reach an odd one.
-        let least = if self.target.machine == EM_S390 { 2 } else { 1 };
         match definition.home {
             Home::Text => self.target.function_align,
-            Home::Strings { .. } => least,
-            Home::Constants { .. } => definition.size.clamp(least, 32).next_power_of_two(),
-            _ => definition.size.clamp(least, 16).next_power_of_two(),
+            Home::Strings { .. } => 1,
+            Home::Constants { .. } => definition.size.clamp(1, 32).next_power_of_two(),
+            _ => definition.size.clamp(1, 16).next_power_of_two(),
         }
     }
 

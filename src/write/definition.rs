@@ -86,7 +86,7 @@ macro_rules! definition_builder {
         impl $builder<'_, '_> {
             linkage_methods!(0.identity);
 
-            /// Sets the alignment.
+            /// Sets the alignment. It is raised if the machine could not run or reach the result.
             #[inline]
             pub fn align(mut self, align: u64) -> Self {
                 self.0.align = Some(align);

@@ -4,7 +4,7 @@
 mod collector;
 #[cfg(all(feature = "oracle-tests", feature = "cli"))]
 mod command;
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod entry;
 #[cfg(feature = "oracle-tests")]
 mod erlang;

@@ -28,7 +28,8 @@ fn mapped(name: &str) -> (String, u64, Vec<u8>) {
 fn the_vdso_reads_as_mapped() {
     let (_, address, image) = mapped("[vdso]");
     let vdso = Elf::parse_mapped(&image, address).unwrap();
-    assert_eq!(vdso.soname().unwrap().unwrap(), "linux-vdso.so.1");
+    let soname = if cfg!(target_arch = "x86") { "linux-gate.so.1" } else { "linux-vdso.so.1" };
+    assert_eq!(vdso.soname().unwrap().unwrap(), soname);
     let (name, version) = match cfg!(target_arch = "aarch64") {
         true => ("__kernel_clock_gettime", "LINUX_2.6.39"),
         false => ("__vdso_clock_gettime", "LINUX_2.6"),

@@ -70,3 +70,23 @@ fn ppc64_with_no_abi_version_goes_by_its_byte_order() {
     assert_eq!((big.has_function_descriptors(), big.name()), (true, Some("ppc64_elfv1")));
     assert_eq!((little.has_function_descriptors(), little.name()), (false, Some("ppc64le")));
 }
+
+#[test]
+fn code_is_never_less_aligned_than_its_instructions() {
+    for (target, is_thumb, start) in [
+        (Target::X86_64, false, 1),
+        (Target::ARM, false, 4),
+        (Target::ARM, true, 2),
+        (Target::AARCH64, false, 4),
+        (Target::RISCV64, false, 2),
+        (Target::S390X, false, 2),
+        (Target::BPF, false, 8),
+    ] {
+        let mut object = Object::new(target);
+        object.define(Function::new("odd", &[0])).unwrap();
+        let function = Function::new("next", &[0; 8]).align(1);
+        let next = object.define(if is_thumb { function.thumb() } else { function }).unwrap();
+        assert_eq!(object.locate(next.at(0)).unwrap().1, start, "{target}");
+        assert_eq!(object.symbol(next).value(), start | u64::from(is_thumb), "{target}");
+    }
+}
