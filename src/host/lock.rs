@@ -18,7 +18,7 @@ std::thread_local! {
 }
 
 /// Keeps every other thread from forking until the result is dropped. A thread must not hold two.
-pub(super) fn delay_forks() -> RwLockReadGuard<'static, ()> {
+pub(super) fn delay_forks() -> Option<RwLockReadGuard<'static, ()>> {
     extern "C" fn before() {
         let close = || ManuallyDrop::new(GATE.write().unwrap_or_else(PoisonError::into_inner));
         FORKING.set(Some(FORKING.take().unwrap_or_else(close)));
@@ -33,7 +33,11 @@ pub(super) fn delay_forks() -> RwLockReadGuard<'static, ()> {
         let status = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
         IS_INSTALLED.fetch_or(status == 0, Ordering::Release);
     }
-    GATE.read().unwrap_or_else(PoisonError::into_inner)
+    // The program's own fork handlers may run between ours, on the thread that has the gate to itself.
+    let closed = FORKING.take();
+    let is_forking = closed.is_some();
+    FORKING.set(closed);
+    (!is_forking).then(|| GATE.read().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// A mutex that a forked child finds unlocked, with its parent's value. A thread must not hold two.
@@ -42,7 +46,7 @@ pub(crate) struct Lock<T>(Mutex<T>);
 pub(crate) struct Guard<'l, T> {
     // Fields are dropped in this order.
     value: MutexGuard<'l, T>,
-    _forks: RwLockReadGuard<'static, ()>,
+    _forks: Option<RwLockReadGuard<'static, ()>>,
 }
 
 impl<T> Lock<T> {

@@ -116,6 +116,42 @@ fn described_call() -> (Object<'static>, SymbolId) {
 }
 
 #[test]
+fn the_programs_own_fork_handlers_can_load_code() {
+    extern "C" fn handler() {
+        // SAFETY: It only sets a timer, which a child does not inherit.
+        unsafe { libc::alarm(60) };
+        let (object, call) = described_call();
+        let loaded = load(&Loader::new(), &object, |_| None).unwrap();
+        assert!(gc::Registry::current().unwrap().find(loaded.address(call).unwrap() as u64 + 4).is_some());
+    }
+    // SAFETY: The child only runs the handler, and exits.
+    alone(|| unsafe {
+        // Installed before the library's handlers, these run between them.
+        assert_eq!(libc::pthread_atfork(Some(handler), Some(handler), Some(handler)), 0);
+        handler();
+        let (child, mut status) = (libc::fork(), -1);
+        if child == 0 {
+            libc::_exit(0);
+        }
+        assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
+    });
+}
+
+#[test]
+fn a_writable_note_is_data() {
+    let source =
+        ".section .note.count, \"aw\", %note\n.balign 4\n.long 0, 4, 1\n.globl count\ncount: .long 0\n";
+    let loaded =
+        load(&Loader::new(), &compile("cc -c -x assembler -Wa,--noexecstack", source), |_| None).unwrap();
+    let count = loaded.symbol("count").unwrap().cast::<u32>().cast_mut();
+    // SAFETY: It is an aligned word of a writable section.
+    unsafe {
+        count.write_volatile(7);
+        assert_eq!(count.read_volatile(), 7);
+    }
+}
+
+#[test]
 fn a_child_loads_and_drops_even_if_the_fork_catches_other_threads_doing_so() {
     alone(|| {
         let ((object, call), loader) = (described_call(), Loader::new().debugger(true));

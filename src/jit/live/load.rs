@@ -259,12 +259,15 @@ fn save(file: &[u8], directory: &Path) -> Result<NamedTempFile> {
 /// Whether there is only code, and tables about it that never change. Those can share the code's mapping: by
 /// default a process may have only 65,530.
 fn has_no_data(elf: &Elf<'_>) -> Result<bool> {
-    const TABLES: [&str; 3] = [".got", EH_FRAME, EH_FRAME_HDR];
+    const TABLES: [&str; 4] = [".got", EH_FRAME, EH_FRAME_HDR, gc::NOTE_SECTION];
     let mut others = elf
         .sections()?
         .iter()
         .filter(|section| section.flags & (SHF_ALLOC | SHF_EXECINSTR) == SHF_ALLOC && section.size > 0);
-    Ok(others.all(|section| section.kind == SHT_NOTE || TABLES.iter().any(|table| section.is_named(table))))
+    Ok(others.all(|section| {
+        section.kind == SHT_NOTE && !section.flags.contains(SHF_WRITE)
+            || TABLES.iter().any(|table| section.is_named(table))
+    }))
 }
 
 /// Gives each segment its own permissions, and binds indirect functions.
