@@ -10,6 +10,9 @@ use crate::field::{Endian, Name};
 use crate::read::{AddressIndex, Elf, Section, SymbolAt};
 use crate::spec::*;
 
+/// The longest name of a symbol. Each lookup searches for its end, and a trace can ask for any number.
+const MAX_NAME: usize = 256 << 10;
+
 /// The function or other symbol at an address of the traced program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol<'a> {
@@ -54,8 +57,10 @@ impl<'a> Memory<'a> {
     /// For a JIT image that is the address of the code. With `None`, the file's own addresses hold.
     ///
     /// A separate debug file adds only its symbols. An object must have one section of code and need no relocating.
+    /// A symbol's name may have up to 256 KiB.
     pub fn add_elf(&mut self, elf: &Elf<'a>, load_address: Option<u32>) -> Result<()> {
         check_target(elf)?;
+        check_names(elf)?;
         let (parts, index, symbol_base) = if elf.kind() == ET_REL {
             let code = only_code(elf)?;
             (alloc::vec![Part::of(code)?], code.address_index()?, code.addr as u32)
@@ -103,6 +108,18 @@ impl<'a> Memory<'a> {
         let found = file.index.find(address.wrapping_sub(file.bias).into())?;
         Some((file, file.bias.wrapping_add(found.start as u32), found))
     }
+}
+
+fn check_names(elf: &Elf<'_>) -> Result<()> {
+    let mut rest = elf.fullest_symbols()?.names().unwrap_or_default().bytes();
+    while let Some(window) = rest.get(..=MAX_NAME) {
+        let Some(end) = memchr::memrchr(0, window) else {
+            let (value, limit) = (Name::until_nul(rest).len() as u64, MAX_NAME as u64);
+            return Err(ErrorKind::OverLimit { what: "the length of a symbol's name", value, limit }.into());
+        };
+        rest = &rest[end + 1..];
+    }
+    Ok(())
 }
 
 impl<'a> Part<'a> {

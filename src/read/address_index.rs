@@ -79,6 +79,12 @@ impl<'a> Elf<'a> {
         }
         AddressIndex::new(self, None)
     }
+
+    /// The symbols that an index is made of.
+    pub(crate) fn fullest_symbols(&self) -> Result<Symbols<'a>> {
+        let symbols = self.symbols()?;
+        if symbols.is_empty() { self.dynamic_symbols() } else { Ok(symbols) }
+    }
 }
 
 impl<'a> Section<'a> {
@@ -92,8 +98,7 @@ impl<'a> Section<'a> {
 
 impl<'a> AddressIndex<'a> {
     fn new(elf: &Elf<'a>, only: Option<u32>) -> Result<Self> {
-        let symbols = Some(elf.symbols()?).filter(|symbols| !symbols.is_empty());
-        let symbols = symbols.map_or_else(|| elf.dynamic_symbols(), Ok)?;
+        let symbols = elf.fullest_symbols()?;
         let extents = extents(elf, symbols, only)?;
         // Of those that share a start, the outermost and best named come first.
         let ties = |extent: &Extent| (extent.is_open, Reverse(extent.end), extent.rank, extent.index);

@@ -98,6 +98,36 @@ fn a_symbol_stays_text() {
 }
 
 #[test]
+fn a_long_name_is_cut_between_characters() {
+    let whole = "é".repeat(2048);
+    for (name, shown) in [(whole.clone(), whole.clone()), (format!("a{whole}"), format!("a{}…", &whole[2..]))]
+    {
+        let scratch = assembled();
+        scratch.write("trace.bin", [&SYNC[..], &TRACE].concat());
+        scratch.run(&format!("llvm-objcopy-19 --redefine-sym _start={name} program"));
+        for (view, end) in [("", "+0x10\n"), ("--profile", "\n")] {
+            let text = scratch.run(&format!("{ELFWRIGHT} ptm trace.bin --elf program {view}"));
+            assert!(text.ends_with(&format!(" {shown}{end}")), "{text}");
+        }
+        assert_eq!(json(&scratch, "trace.bin --elf program")[2]["symbol"], shown);
+        assert_eq!(json(&scratch, "trace.bin --elf program --profile")[0]["name"], shown);
+    }
+}
+
+#[test]
+fn a_file_with_an_endless_name_is_refused() {
+    let scratch = assembled();
+    scratch.write("trace.bin", [&SYNC[..], &TRACE].concat());
+    for (length, is_refused) in [(256 << 10, false), ((256 << 10) + 1, true)] {
+        scratch.write("renames", format!("_start {}", "a".repeat(length)));
+        scratch.run("llvm-objcopy-19 --redefine-syms renames program renamed");
+        let output = scratch.attempt(&format!("{ELFWRIGHT} ptm trace.bin --elf renamed"));
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert_eq!((output.status.success(), errors.contains("over the limit")), (!is_refused, is_refused));
+    }
+}
+
+#[test]
 fn memory_does_not_grow_with_the_trace() {
     let scratch = assembled();
     scratch.write("trace.bin", [&SYNC[..], &TRACE, &[0x04], &[0x55; 1 << 20]].concat());

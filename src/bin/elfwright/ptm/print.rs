@@ -1,5 +1,6 @@
 //! Packets, events and profiles, as text or JSON.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use elfwright::Name;
@@ -14,6 +15,9 @@ use crate::append::{self, Ink};
 use crate::input::label;
 use crate::json;
 use crate::output::{BAD, CONSTANT, FAINT, HEADING, NAME, Output};
+
+/// The most bytes of a symbol's name that are shown, since any number of lines can repeat it.
+const LONGEST_NAME: usize = 4096;
 
 pub struct Printer<'o, 'm> {
     pub out: &'o mut Output,
@@ -230,7 +234,7 @@ impl<'o, 'm> Printer<'o, 'm> {
                     };
                 }
                 if let Some(Within { symbol, offset }) = within {
-                    line.name("symbol", symbol.name).put("symbol_offset", offset);
+                    line.name("symbol", Name::new(&shown_name(symbol))).put("symbol_offset", offset);
                 }
                 line.put("offset", origin.offset).put("cycles", origin.cycles);
             });
@@ -280,7 +284,7 @@ impl<'o, 'm> Printer<'o, 'm> {
         if let Some(Within { symbol, offset }) = within {
             line.extend(b"  ");
             self.name.around(line, |line| {
-                append::name(line, symbol.name);
+                append::name(line, Name::new(&shown_name(symbol)));
                 line.push(b'+');
                 append::hex(line, offset.into(), 1);
             });
@@ -302,7 +306,8 @@ impl<'o, 'm> Printer<'o, 'm> {
             writeln!(out, "{}", out.paint(FAINT, titles));
         }
         for cost in costs {
-            let (name, address) = cost.symbol.map(|symbol| (symbol.name, symbol.start)).unzip();
+            let (name, address) = cost.symbol.map(|symbol| (shown_name(symbol), symbol.start)).unzip();
+            let name = name.as_deref().map(Name::new);
             let (instructions, cycles, entries) = (cost.instructions, cost.cycles, cost.entries);
             if self.json {
                 json::line(out, |line| {
@@ -323,6 +328,17 @@ impl<'o, 'm> Printer<'o, 'm> {
             ));
         }
     }
+}
+
+#[inline]
+fn shown_name(symbol: Symbol<'_>) -> Cow<'_, [u8]> {
+    let name = symbol.name.as_bytes();
+    if name.len() <= LONGEST_NAME {
+        return name.into();
+    }
+    // A character that the cut would split is left out.
+    let split = name[..=LONGEST_NAME].iter().rev().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+    [&name[..LONGEST_NAME - split], "…".as_bytes()].concat().into()
 }
 
 /// A place in a function.
