@@ -57,7 +57,11 @@ pub trait Record: Copy + Default {
         specialize!(encoding => {
             self.check(encoding.class())?;
             let start = bytes.len();
-            bytes.extend(core::iter::repeat_n(0, Self::size_in(encoding.class())));
+            // A slice of a constant size becomes a few stores, where `resize` may stay a call.
+            match [0; 64].get(..Self::size_in(encoding.class())) {
+                Some(zeros) => bytes.extend_from_slice(zeros),
+                None => bytes.resize(start + Self::size_in(encoding.class()), 0),
+            }
             self.store(&mut bytes[start..][..Self::size_in(encoding.class())], encoding);
             Ok(())
         })

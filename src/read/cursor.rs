@@ -31,17 +31,18 @@ impl<'a> Cursor<'a> {
 
     /// An error at the current place.
     #[cold]
-    pub fn error(&self, cause: impl Into<Error>) -> Error {
+    pub fn error(self, cause: impl Into<Error>) -> Error {
         cause.into().at(self.offset)
     }
 
+    /// Like `error` it takes a copy, which lets a caller keep its cursor in registers.
     #[cold]
-    fn truncated(&self, needed: u64) -> Error {
+    fn truncated(self, needed: u64) -> Error {
         self.error(ErrorKind::Truncated { needed, available: self.len() })
     }
 
     /// Splits off the next `size` bytes.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(&mut self, size: u64) -> Result<Self> {
         let parts = usize::try_from(size).ok().and_then(|size| self.rest.split_at_checked(size));
         let (taken, rest) = parts.ok_or_else(|| self.truncated(size))?;
@@ -64,6 +65,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Splits off what pads an item of `size` bytes to a multiple of `align`. The last item may lack it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn padding(&mut self, size: u64, align: u64) -> Result<&'a [u8]> {
         Ok(self.take((size.wrapping_neg() % align).min(self.len()))?.rest)
     }
@@ -98,7 +100,7 @@ impl<'a> Cursor<'a> {
         Ok(Words::new(bytes, class, self.encoding.endian()))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scan<T>(&mut self, read: impl FnOnce(&'a [u8], &mut usize) -> scroll::Result<T>) -> Result<T> {
         let mut size = 0;
         let value = read(self.rest, &mut size).map_err(|error| match error {
@@ -108,19 +110,19 @@ impl<'a> Cursor<'a> {
         self.take(size as u64).map(|_| value)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn u8(&mut self) -> Result<u8> {
         self.scan(|bytes, size| bytes.gread(size))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn u32(&mut self) -> Result<u32> {
         let endian = self.encoding.endian().cursor();
         self.scan(|bytes, size| bytes.gread_with(size, endian))
     }
 
     /// The next word, as wide as an address of `class`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn word(&mut self, class: Class) -> Result<u64> {
         let endian = self.encoding.endian().cursor();
         match class {
@@ -129,7 +131,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn uleb(&mut self) -> Result<u64> {
         match self.rest {
             [0..0x80, ..] => self.u8().map(u64::from),
@@ -137,7 +139,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sleb(&mut self) -> Result<i64> {
         match self.rest {
             [0..0x80, ..] => self.u8().map(|byte| i64::from((byte << 1).cast_signed() >> 1)),

@@ -9,9 +9,9 @@ use crate::read::Cursor;
 /// Refuses `DW_CFA_set_loc`, the one instruction that holds an address.
 #[inline]
 pub(super) fn check_movable(instructions: &[u8], encoding: Encoding) -> Result<()> {
-    match memchr::memchr(DW_CFA_set_loc.0, instructions) {
-        Some(_) => without_padding(instructions, encoding).map(drop),
-        None => Ok(()),
+    match instructions.contains(&DW_CFA_set_loc.0) {
+        true => without_padding(instructions, encoding).map(drop),
+        false => Ok(()),
     }
 }
 

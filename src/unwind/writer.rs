@@ -21,7 +21,9 @@ pub(crate) struct FrameWriter<'w, 'f> {
     /// The address of the buffer's first byte, if addresses are to be stored as distances.
     origin: Option<u64>,
     last_cie: Option<(Cie<'f>, usize)>,
-    /// `None` if an FDE can use only the last CIE.
+    /// Whether an FDE can use a CIE before the last.
+    reuses_cies: bool,
+    /// Made when first needed, since most tables have one CIE.
     earlier_cies: Option<HashMap<Cie<'f>, usize>>,
     /// The offsets in the buffer of the 32-bit distances that are left to relocations, with where each leads.
     pub(super) unresolved: Vec<(usize, Pointer)>,
@@ -38,8 +40,8 @@ impl<'w, 'f> FrameWriter<'w, 'f> {
     /// A table that stores addresses as they are, and so can lie anywhere.
     #[inline]
     pub(crate) fn absolute(bytes: &'w mut Vec<u8>, encoding: Encoding) -> Self {
-        let (earlier_cies, unresolved) = (Some(HashMap::new()), Vec::new());
-        Self { bytes, encoding, origin: None, last_cie: None, earlier_cies, unresolved }
+        let (last_cie, earlier_cies, unresolved) = (None, None, Vec::new());
+        Self { bytes, encoding, origin: None, last_cie, reuses_cies: true, earlier_cies, unresolved }
     }
 
     /// Describes `size` bytes of code, and returns the FDE's offset in the buffer.
@@ -64,9 +66,10 @@ impl<'w, 'f> FrameWriter<'w, 'f> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn find_or_write(&mut self, cie: Cie<'f>) -> Result<usize> {
-        let known = match (&self.last_cie, &mut self.earlier_cies) {
-            (Some((last, offset)), _) if *last == cie => return Ok(*offset),
-            (Some((last, offset)), Some(earlier)) => {
+        let known = match &self.last_cie {
+            Some((last, offset)) if *last == cie => return Ok(*offset),
+            Some((last, offset)) if self.reuses_cies => {
+                let earlier = self.earlier_cies.get_or_insert_default();
                 earlier.insert(*last, *offset);
                 earlier.get(&cie).copied()
             }
@@ -207,12 +210,12 @@ impl<'w> FrameWriter<'w, '_> {
 
     /// A table for this process's unwinder. LLVM's stops at an FDE whose CIE is not the last that it saw.
     pub(crate) fn for_registration(bytes: &'w mut Vec<u8>) -> Self {
-        Self { earlier_cies: None, ..Self::absolute(bytes, Encoding::NATIVE) }
+        Self { reuses_cies: false, ..Self::absolute(bytes, Encoding::NATIVE) }
     }
 
     /// Ends the table with a terminator.
     #[inline]
-    pub(crate) fn terminate(self) -> Result<()> {
+    pub(crate) fn terminate(&mut self) -> Result<()> {
         self.bytes.extend_from_slice(&crate::spec::unwind::EH_FRAME_TERMINATOR);
         match self.unresolved.is_empty() {
             true => Ok(()),

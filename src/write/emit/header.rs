@@ -18,7 +18,7 @@ pub(crate) struct FileHeader {
 }
 
 impl FileHeader {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(target: &Target, kind: FileKind) -> Self {
         let Target { encoding, machine, flags, os_abi, abi_version, .. } = *target;
         let (class, data) = (encoding.class().into(), encoding.endian().into());
@@ -55,7 +55,7 @@ impl FileHeader {
     }
 
     /// The file header, and the null section header that holds what does not fit it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn records(&self) -> Result<(Ehdr, Shdr), ErrorKind> {
         let class = self.encoding.class();
         let (mut header, mut null) = (self.record, Shdr::default());
@@ -68,7 +68,7 @@ impl FileHeader {
 }
 
 /// Stores the counts in the file header or, where they do not fit, in the null section header.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn number(
     header: &mut Ehdr,
     null: &mut Shdr,
